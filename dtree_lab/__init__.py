@@ -1,0 +1,1 @@
+"""Learn how decision trees work, from information to C5.0."""

@@ -1,0 +1,1 @@
+"""The functions that take tables, and the models that they return."""

@@ -1,0 +1,1 @@
+"""Tables: the built-in ones, reading and writing files, and encoding a table as arrays."""

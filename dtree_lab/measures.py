@@ -1,0 +1,77 @@
+"""Information, entropy, Gini and gain, as pure NumPy on counts.
+
+An impurity here takes `counts[class, ...]` and returns the impurity times the weight of the rows.
+In that form the impurities of branches simply add up, and an empty branch adds nothing.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Impurity: TypeAlias = Callable[[Array], Array]
+
+TIE = 1e-9  # scores closer than this are equal
+CRUMB = 1e-6  # a fraction of a row lighter than this is no row
+
+
+def x_log_x(weights: Array) -> Array:
+    """x log2 x, with 0 log 0 = 0."""
+    terms: Array = np.log2(np.where(weights < CRUMB, 1.0, weights))
+    terms *= weights
+    return terms
+
+
+def total_entropy(counts: Array) -> Array:
+    bits: Array = x_log_x(counts.sum(axis=0)) - x_log_x(counts).sum(axis=0)
+    return bits
+
+
+def total_gini(counts: Array) -> Array:
+    weight = counts.sum(axis=0)
+    mixed: Array = weight - (counts**2).sum(axis=0) / np.maximum(weight, CRUMB)
+    return mixed
+
+
+def total_errors(counts: Array) -> Array:
+    errors: Array = counts.sum(axis=0) - counts.max(axis=0)
+    return errors
+
+
+def without_noise(scores: Array) -> Array:
+    """Scores that cannot be negative, with rounding error around zero made exactly zero."""
+    return np.where(scores < 1e-12, 0.0, scores)
+
+
+def impurity(counts: Array, measure: Impurity = total_entropy) -> Array:
+    """The impurity a row of `counts[class, ...]`: by default, the entropy in bits."""
+    return without_noise(measure(counts) / np.maximum(counts.sum(axis=0), CRUMB))
+
+
+def remainder(branches: Array, measure: Impurity = total_entropy) -> float:
+    """The mean impurity of `branches[branch, class]`, each weighted by its share of the rows."""
+    return float(without_noise(measure(branches.T).sum() / max(branches.sum(), CRUMB)))
+
+
+def gain(branches: Array, unknown: float = 0.0, measure: Impurity = total_entropy) -> float:
+    """The fall in impurity, scaled down by the share of rows whose value is unknown."""
+    fall = measure(branches.sum(axis=0)) - measure(branches.T).sum()
+    return float(without_noise(fall / max(branches.sum() + unknown, CRUMB)))
+
+
+def split_info(branches: Array, unknown: float = 0.0) -> float:
+    """The entropy of the branch sizes. Rows whose value is unknown count as one more branch."""
+    return float(impurity(np.append(branches.sum(axis=1), unknown)))
+
+
+def ratio(gains: Array | float, split_infos: Array | float) -> Array:
+    """Gain over split information, and 0 for a split that sends every row one way."""
+    return np.where(np.greater(split_infos, TIE), gains / np.maximum(split_infos, TIE), 0.0)
+
+
+def first_best(scores: Array, tolerance: float = TIE) -> Array:
+    """Along the last axis, the place of the first score that ties with the highest."""
+    best: Array = (scores >= scores.max(axis=-1, keepdims=True) - tolerance).argmax(axis=-1)
+    return best
