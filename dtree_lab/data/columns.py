@@ -69,7 +69,7 @@ def value_key(value: Any) -> Hashable:
     """What spellings of one value share: "1" with 1 and 1.0, "false" with False."""
     text = str(value).strip()
     if text.lower() in ("true", "false"):
-        return text.lower()
+        return (text.lower(),)  # in a tuple, since True equals 1
     number = as_number(value)
     if number is None or not abs(number) < 2**53:  # longer codes would lose digits as floats
         return text
@@ -106,16 +106,22 @@ def encode_like(column: Column, cells: pd.Series) -> Array:
     if column.is_numeric:
         return encode_column(cells, "number")[1]
     places, distinct = _distinct(cells)
-    known = {value_key(value): code for code, value in enumerate(column.categories)}
-    exact = {str(value): code for code, value in enumerate(column.categories)}
-    codes = [
-        np.nan if is_gap(value) else exact.get(str(value), known.get(value_key(value), UNSEEN))
-        for value in distinct
-    ]
-    if known and all(isinstance(key, float) for key in known):
-        numbers = [as_number(value) for value in distinct]
-        codes = [np.nan if n is not None and np.isnan(n) and c == UNSEEN else c
-                 for n, c in zip(numbers, codes, strict=True)]  # fmt: skip
+    keys = {value_key(value): code for code, value in enumerate(column.categories)}
+    spellings = {str(value): code for code, value in enumerate(column.categories)}
+    sorts = {type(key) for key in keys}
+    codes, given = [], []
+    for value in distinct:
+        number = as_number(value)
+        if is_gap(value) or (sorts == {float} and number != number):
+            codes.append(np.nan)
+        else:
+            codes.append(spellings.get(str(value), keys.get(value_key(value), UNSEEN)))
+            given.append(value)
+    if keys and given and sorts.isdisjoint(type(value_key(value)) for value in given):
+        raise ValueError(
+            f"Column {column.name!r} held values like {column.categories[0]!r} in training, "
+            f"but here it holds values like {given[0]!r}."
+        )
     return _spread(codes, places)
 
 

@@ -1,0 +1,111 @@
+"""The best test on each feature: a branch a value for categories, one cut for numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dtree_lab.learn.tally import Tally
+from dtree_lab.measures import CRUMB, Array, Impurity, without_noise, x_log_x
+
+# Whether a feature may compete at a node, or why not.
+ALLOWED, ONE_VALUE, TOO_FEW_ROWS, NO_GAIN, BELOW_THE_BAR = range(5)
+POSSIBLE = (ALLOWED, NO_GAIN, BELOW_THE_BAR)  # the test exists, even if it may not win
+
+
+@dataclass(frozen=True, slots=True)
+class Candidates:
+    """What was found for each feature at each node. Every array is [node, feature]."""
+
+    verdict: Array
+    gain: Array  # the fall in impurity, before any penalty
+    penalty: Array  # the price, in bits a row, of naming one test among the many tried
+    split_info: Array
+    below: Array  # the values on either side of a numeric feature's cut, else NaN
+    above: Array
+    score: Array  # what the algorithm ranks by
+
+    @classmethod
+    def blank(cls, n_nodes: int, n_features: int) -> "Candidates":
+        numbers = np.zeros((6, n_nodes, n_features))
+        numbers[3:5] = np.nan
+        return cls(np.full((n_nodes, n_features), ONE_VALUE, np.int8), *numbers)
+
+    def at(self, place: int) -> "Candidates":
+        """One node's candidates, with arrays that are just [feature]."""
+        return Candidates(*(getattr(self, name)[place] for name in self.__slots__))
+
+
+@dataclass(frozen=True, slots=True)
+class Cuts:
+    """Every allowed cut in a tally."""
+
+    bin: Array  # [cut]: the last bin on its left
+    run: Array
+    left_weight: Array
+    gain: Array
+
+
+def score_categories(found: Candidates, tally: Tally, measure: Impurity, min_rows: float) -> None:
+    """Enter each run's test with a branch a value. Two branches must hold `min_rows`."""
+    here, sizes = (tally.node, tally.feature), tally.counts.sum(axis=0)
+    fall = measure(tally.known) - tally.sum_runs(measure(tally.counts))
+    found.gain[here] = without_noise(fall / tally.weight)
+    found.split_info[here] = split_info(tally, tally.sum_runs(x_log_x(sizes)))
+    enough = tally.sum_runs(sizes > min_rows - CRUMB) >= 2
+    found.verdict[here] = np.where(enough, ALLOWED, _why_not(tally))
+
+
+def all_cuts(tally: Tally, measure: Impurity, min_side: Array) -> Cuts:
+    """The cuts between neighbouring values that leave `min_side[run]` on both sides."""
+    left = tally.counts.cumsum(axis=1)
+    before = left.take(tally.start, axis=1) - tally.counts.take(tally.start, axis=1)
+    left -= before.repeat(tally.size, axis=1)
+    left_weight, least = left.sum(axis=0), np.maximum(min_side - CRUMB, CRUMB)
+    most = tally.known.sum(axis=0) - least
+    allowed = (left_weight > least[tally.run]) & (left_weight < most[tally.run])
+    bins = allowed.nonzero()[0]
+    run, left = tally.run[bins], left.take(bins, axis=1)
+    right = tally.known.take(run, axis=1) - left
+    fall = measure(tally.known)[run] - measure(left) - measure(right)
+    return Cuts(bins, run, left_weight[bins], fall / tally.weight[run])
+
+
+def score_numbers(found: Candidates, tally: Tally, cuts: Cuts, tie: float) -> tuple[Array, Array]:
+    """Enter each run's best cut, the lowest of any that tie.
+
+    Returns the runs that have a cut, and how many cuts each had.
+    """
+    found.verdict[tally.node, tally.feature] = _why_not(tally)
+    tried = np.bincount(cuts.run, minlength=len(tally.start))
+    runs = tried.nonzero()[0]
+    tried = tried[runs]
+    first = tried.cumsum() - tried
+    highest = np.maximum.reduceat(cuts.gain, first)
+    tied = (cuts.gain >= (highest - tie).repeat(tried)).nonzero()[0]
+    best = tied[tied.searchsorted(first)]
+
+    here, left = (tally.node[runs], tally.feature[runs]), cuts.left_weight[best]
+    sides = np.zeros(len(tally.start))
+    sides[runs] = x_log_x(left) + x_log_x(tally.known.sum(axis=0)[runs] - left)
+    found.verdict[here] = ALLOWED
+    found.gain[here] = without_noise(cuts.gain[best])
+    found.split_info[here] = split_info(tally, sides)[runs]
+    found.below[here] = tally.value[cuts.bin[best]]
+    found.above[here] = tally.value[cuts.bin[best] + 1]
+    return runs, tried
+
+
+def split_info(tally: Tally, branch_terms: Array) -> Array:
+    """Each run's split information, given the sum of x log x over its branches' weights."""
+    unknown = tally.weight - tally.known.sum(axis=0)
+    return without_noise((x_log_x(tally.weight) - branch_terms - x_log_x(unknown)) / tally.weight)
+
+
+def midpoints(below: Array, above: Array) -> Array:
+    """Halfway between, as the decimal that is printed, so that rows go where the label says."""
+    middle = np.array([float(f"{x:.15g}") for x in (below / 2 + above / 2).tolist()])
+    return np.where((below <= middle) & (middle < above), middle, below)
+
+
+def _why_not(tally: Tally) -> Array:
+    return np.where(tally.size > 1, TOO_FEW_ROWS, ONE_VALUE)

@@ -1,0 +1,90 @@
+"""A fitted tree: its nodes, the record of how they came about, and its predictions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dtree_lab.data.columns import UNSEEN
+from dtree_lab.data.dataset import Dataset, Schema
+from dtree_lab.learn.flow import Flow, descend, tested_cells
+from dtree_lab.learn.grow import Growth, Rules
+from dtree_lab.learn.nodes import LEAF, Nodes
+from dtree_lab.measures import Array, first_best
+
+KEEP, CUT, RAISE = range(3)
+ROWS_AT_ONCE = 1 << 14  # bounds the memory that rows with many gaps take as they spread
+
+
+@dataclass(frozen=True)
+class Review:
+    """Some inner nodes weighed for pruning. The arrays are [node], and hold errors."""
+
+    method: str
+    ids: Array
+    as_leaf: Array
+    as_subtree: Array
+    action: Array
+    as_branch: Array | None = None  # with all the rows sent down `child`
+    child: Array | None = None
+    recounted: tuple[Array, Array] | None = None  # the nodes and counts that raising changed
+
+
+@dataclass
+class Fit:
+    schema: Schema
+    rules: Rules
+    growth: Growth
+    nodes: Nodes
+    reviews: list[Review] = field(default_factory=list)
+
+    @classmethod
+    def unpruned(cls, data: Dataset, rules: Rules, growth: Growth) -> "Fit":
+        return cls(data.schema, rules, growth, growth.nodes.copy())
+
+    def apply(self, review: Review) -> None:
+        """Carry out a review, and keep it on record."""
+        self.reviews.append(review)
+        self.nodes.make_leaves(review.ids[review.action == CUT])
+        if review.child is not None:
+            raised = review.action == RAISE
+            self.nodes.raise_children(review.ids[raised], review.child[raised])
+
+    def decide(self, shares: Array) -> Array:
+        """The class to answer for each line of `shares[..., class]`."""
+        return first_best(shares, self.rules.tie)
+
+    def labels(self) -> Array:
+        """[node]: the class that it would answer as a leaf."""
+        return self.decide(self.nodes.shares())
+
+    def journey(self, cells: Array) -> Iterator[tuple[Flow, Array]]:
+        """New rows at each depth, with a mask of those that go no further."""
+        nodes, flow = self.nodes, Flow.at_root(cells.shape[1])
+        sizes = nodes.counts.sum(axis=1)
+        is_category = np.array([not f.is_numeric for f in self.schema.features] + [False])
+        unseen = (cells == UNSEEN) & is_category[:-1, None]
+        stranded = bool(unseen.any())
+        if stranded and self.rules.unseen_is_gap:
+            cells, stranded = np.where(unseen, np.nan, cells), False
+        while len(flow):
+            ends = nodes.feature[flow.at] == LEAF
+            if stranded:
+                ends[~ends] = tested_cells(nodes, unseen, flow.only(~ends))
+            yield flow, ends
+            flow = descend(nodes, cells, flow.only(~ends), sizes)
+
+    def proba(self, cells: Array) -> Array:
+        """[row, class]: the shares at the leaves that each row reaches, mixed by weight."""
+        shares = self.nodes.shares()
+        mixed = np.zeros((cells.shape[1], shares.shape[1]))
+        for first in range(0, len(mixed), ROWS_AT_ONCE):
+            batch = np.ascontiguousarray(cells[:, first : first + ROWS_AT_ONCE])
+            end = Flow.join([flow.only(ends) for flow, ends in self.journey(batch)])
+            for label, share in enumerate(shares.T):
+                votes = np.bincount(end.rows, end.weights * share[end.at], batch.shape[1])
+                mixed[first : first + ROWS_AT_ONCE, label] = votes
+        return mixed
+
+    def predict(self, cells: Array) -> Array:
+        return self.decide(self.proba(cells))

@@ -1,0 +1,198 @@
+"""The one grower. An algorithm is its rules for stopping, scoring and choosing."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+
+from dtree_lab.learn import progress
+from dtree_lab.learn.candidates import ALLOWED, POSSIBLE, Candidates, midpoints
+from dtree_lab.learn.flow import Flow, descend
+from dtree_lab.learn.nodes import LEAF, ROOT, Nodes
+from dtree_lab.learn.tally import Counter, Tally
+from dtree_lab.measures import CRUMB, TIE, Array, Impurity, total_entropy, total_errors
+
+# What became of a node: it was split, or why it is a leaf.
+SPLIT, EMPTY, PURE, TOO_SMALL, TOO_DEEP, NO_TEST, TOLD_TO_STOP = range(7)
+
+Route: TypeAlias = tuple[tuple[int, int], ...]  # the (feature, branch) pairs down to a node
+Plan: TypeAlias = Mapping[Route, int]  # a feature, or LEAF, to use there whatever the scores say
+
+MOST_ENTRIES = 1 << 22  # gaps multiply rows, so a level past this is grown in halves
+
+
+class Rules(ABC):
+    name: str
+    criterion: str  # what `Candidates.score` holds
+    measure: Impurity = staticmethod(total_entropy)
+    tie = TIE
+    unseen_is_gap = True
+    min_rows: float
+    max_depth: int | None
+
+    @property
+    def least_weight(self) -> float:
+        """What at least two branches of a test must weigh."""
+        return self.min_rows
+
+    def stop(self, counts: Array, depth: int) -> Array:
+        """For each node of `counts[node, class]`, the reason not to look for a test, or SPLIT."""
+        weight = counts.sum(axis=1)
+        deep = self.max_depth is not None and depth >= self.max_depth
+        outcome = np.full(len(counts), TOO_DEEP if deep else SPLIT, np.int8)
+        outcome[weight < 2 * self.least_weight - CRUMB] = TOO_SMALL
+        outcome[total_errors(counts.T) < CRUMB] = PURE
+        outcome[weight < CRUMB] = EMPTY
+        return outcome
+
+    @abstractmethod
+    def score(self, found: Candidates, tally: Tally, counter: Counter) -> None:
+        """Enter the best test of each run of the tally."""
+
+    @abstractmethod
+    def choose(self, found: Candidates, weight: Array, counter: Counter) -> tuple[Array, Array]:
+        """Rank the candidates. Returns each node's feature (or LEAF) and the gain it had to reach."""
+
+    def thresholds(self, feature: Array, below: Array, above: Array, counter: Counter) -> Array:
+        return midpoints(below, above)
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What the grower saw at one node, and what it did."""
+
+    outcome: int
+    candidates: Candidates | None = None  # None where it stopped without looking
+    favourite: int = LEAF  # the algorithm's own choice, which a plan can overrule
+    bar: float = 0.0
+
+    def tied(self, tolerance: float) -> list[int]:
+        """The features that share the best score."""
+        if self.candidates is None or self.favourite == LEAF:
+            return []
+        score, allowed = self.candidates.score, self.candidates.verdict == ALLOWED
+        return np.flatnonzero(allowed & (abs(score - score[self.favourite]) <= tolerance)).tolist()
+
+
+@dataclass(frozen=True)
+class Round:
+    """The decisions for a batch of nodes at one depth."""
+
+    ids: Array
+    outcome: Array
+    surveyed: Array  # the nodes that have a row in each of the following
+    found: Candidates
+    favourite: Array
+    bar: Array
+
+
+@dataclass
+class Growth:
+    """A tree as it was grown, before any pruning, with every decision on record."""
+
+    nodes: Nodes
+    rounds: list[Round] = field(default_factory=list)
+
+    def decision(self, node: int) -> Decision:
+        batch = next(each for each in reversed(self.rounds) if node in each.ids)
+        outcome = int(batch.outcome[batch.ids == node][0])
+        for place in np.flatnonzero(batch.surveyed == node):
+            favourite, bar = int(batch.favourite[place]), float(batch.bar[place])
+            return Decision(outcome, batch.found.at(place), favourite, bar)
+        return Decision(outcome)
+
+
+def grow(
+    counter: Counter, rules: Rules, flow: Flow | None = None, plan: Plan | None = None
+) -> Growth:
+    """Grow a tree on the counter's dataset, or on the weighted rows of `flow`."""
+    data = counter.data
+    flow = Flow.at_root(len(data)) if flow is None else flow
+    growth = Growth(Nodes.leaves(1, data.n_classes))
+    growth.nodes.counts = flow.counts(data, 1)
+    grow_from(growth, counter, rules, ROOT, flow, plan or {})
+    return growth
+
+
+def grow_from(
+    growth: Growth, counter: Counter, rules: Rules, ids: Array, flow: Flow, plan: Plan
+) -> None:
+    """Grow below these leaves, a level at a time."""
+    nodes, data = growth.nodes, counter.data
+    waiting = [(ids, flow, 0)]
+    while waiting:
+        ids, flow, depth = waiting.pop()
+        if len(flow) > max(MOST_ENTRIES, 2 * len(data)) and len(ids) > 1:
+            for half in np.array_split(ids, 2):
+                waiting.append((half, flow.only(np.isin(flow.at, half)), depth))
+            continue
+        progress.report(f"growing level {depth + 1}, {len(nodes):,} nodes so far")
+        children = _grow_level(growth, counter, rules, ids, flow, depth, plan)
+        if len(children):
+            flow = descend(nodes, data.cells, flow.only(nodes.feature[flow.at] != LEAF))
+            nodes.counts[children] = flow.moved(flow.at - children[0]).counts(data, len(children))
+            waiting.append((children, flow, depth + 1))
+
+
+def survey(
+    counter: Counter, rules: Rules, flow: Flow, weight: Array
+) -> tuple[Candidates, Array, Array]:
+    """The candidates, the favourite and the bar at each of the nodes that weigh `weight`."""
+    found = Candidates.blank(len(weight), len(counter.values))
+    if not found.gain.size:
+        return found, np.full(len(weight), LEAF), np.zeros(len(weight))
+    for tally in counter.tallies(flow, weight):
+        rules.score(found, tally, counter)
+    return found, *rules.choose(found, weight, counter)
+
+
+def _grow_level(
+    growth: Growth, counter: Counter, rules: Rules, ids: Array, flow: Flow, depth: int, plan: Plan
+) -> Array:
+    """Decide on each of these nodes and split the ones that go on. Returns their children."""
+    nodes = growth.nodes
+    outcome = rules.stop(nodes.counts[ids], depth)
+    is_open = outcome == SPLIT
+    surveyed = ids[is_open]
+    weight = nodes.counts[surveyed].sum(axis=1)
+    found, favourite, bar = survey(counter, rules, flow.among(surveyed, len(nodes)), weight)
+    chosen = _overrule(favourite, found, surveyed, nodes, plan, depth)
+    stopped = np.where(favourite == LEAF, NO_TEST, TOLD_TO_STOP)
+    outcome[is_open] = np.where(chosen == LEAF, stopped, SPLIT)
+    growth.rounds.append(Round(ids, outcome, surveyed, found, favourite, bar))
+
+    places = (chosen != LEAF).nonzero()[0]
+    if not len(places):
+        return places
+    feature = chosen[places]
+    is_cut, threshold = counter.is_numeric[feature], np.full(len(places), np.nan)
+    if is_cut.any():
+        cut = places[is_cut], feature[is_cut]
+        threshold[is_cut] = rules.thresholds(cut[1], found.below[cut], found.above[cut], counter)
+    n_children = np.where(is_cut, 2, counter.n_values[feature])
+    return nodes.split(surveyed[places], feature, threshold, n_children)
+
+
+def _overrule(
+    favourite: Array, found: Candidates, ids: Array, nodes: Nodes, plan: Plan, depth: int
+) -> Array:
+    """The favourites, with the plan's choice wherever that is a possible test."""
+    chosen = favourite.copy()
+    for route, feature in plan.items():
+        if len(route) == depth:
+            for place in np.flatnonzero(ids == find(nodes, route)):
+                if feature == LEAF or found.verdict[place, feature] in POSSIBLE:
+                    chosen[place] = feature
+    return chosen
+
+
+def find(nodes: Nodes, route: Route) -> int:
+    """The node at the end of a route, or -1 if this tree asks other questions."""
+    node = 0
+    for feature, branch in route:
+        if nodes.feature[node] != feature or branch >= nodes.n_children[node]:
+            return -1
+        node = int(nodes.first_child[node]) + branch
+    return node

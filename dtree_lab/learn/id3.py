@@ -1,0 +1,73 @@
+"""ID3: take the feature that scores best, and go on until nothing is left to ask."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dtree_lab import measures
+from dtree_lab.data.dataset import Dataset
+from dtree_lab.learn import candidates, validation
+from dtree_lab.learn.candidates import ALLOWED, NO_GAIN, Candidates
+from dtree_lab.learn.fit import Fit
+from dtree_lab.learn.grow import Plan, Rules, grow
+from dtree_lab.learn.nodes import LEAF
+from dtree_lab.learn.prune import fold
+from dtree_lab.learn.tally import Counter, Tally
+from dtree_lab.measures import CRUMB, TIE, Array, Impurity
+
+MEASURES: dict[str, Impurity] = {
+    "gain": measures.total_entropy,
+    "gain_ratio": measures.total_entropy,
+    "gini": measures.total_gini,
+    "error": measures.total_errors,
+}
+
+
+@dataclass
+class ID3(Rules):
+    criterion: str = "gain"
+    min_rows: float = 1
+    max_depth: int | None = None
+    min_gain: float | None = None
+    prefer: tuple[int, ...] = ()
+
+    name = "ID3"
+    unseen_is_gap = False
+
+    def __post_init__(self) -> None:
+        if self.criterion not in MEASURES:
+            raise ValueError(f"criterion= must be one of {list(MEASURES)}, not {self.criterion!r}.")
+        self.measure = MEASURES[self.criterion]
+
+    @property
+    def least_weight(self) -> float:
+        """A fraction of a row counts as a row, as it does in the textbooks' trees."""
+        return self.min_rows - 1 + 2 * CRUMB
+
+    def score(self, found: Candidates, tally: Tally, counter: Counter) -> None:
+        if counter.is_numeric[tally.feature[0]]:
+            min_side = np.full(len(tally.start), self.least_weight)
+            cuts = candidates.all_cuts(tally, self.measure, min_side)
+            candidates.score_numbers(found, tally, cuts, TIE)
+        else:
+            candidates.score_categories(found, tally, self.measure, self.least_weight)
+
+    def choose(self, found: Candidates, weight: Array, counter: Counter) -> tuple[Array, Array]:
+        by_ratio = self.criterion == "gain_ratio"
+        found.score[:] = measures.ratio(found.gain, found.split_info) if by_ratio else found.gain
+        if self.min_gain is not None:
+            # min_gain=0 asks for some gain; any other value is reached by equalling it.
+            too_low = found.score < max(self.min_gain - TIE, TIE)
+            found.verdict[too_low & (found.verdict == ALLOWED)] = NO_GAIN
+        allowed = found.verdict == ALLOWED
+        order = np.array(list(dict.fromkeys([*self.prefer, *range(allowed.shape[1])])))
+        best = order[measures.first_best(np.where(allowed, found.score, -1)[:, order])]
+        return np.where(allowed.any(axis=1), best, LEAF), np.full(len(best), self.min_gain or 0.0)
+
+    def fit(self, data: Dataset, plan: Plan | None = None, held_out: Dataset | None = None) -> Fit:
+        fit = Fit.unpruned(data, self, grow(Counter(data), self, plan=plan))
+        if held_out is not None:
+            validation.stop_early(fit, held_out)
+        if np.isnan(data.cells).any():
+            fold(fit)
+        return fit

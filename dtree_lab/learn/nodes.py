@@ -1,0 +1,117 @@
+"""A tree as plain arrays with an entry a node. Node 0 is the root; siblings are neighbours.
+
+A node keeps its number for life: pruning only unhooks nodes, so every record can point at them.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from dtree_lab.measures import CRUMB, Array
+
+LEAF = -1
+ROOT = np.zeros(1, np.intp)
+
+
+def ranges(starts: Array, lengths: Array) -> tuple[Array, Array]:
+    """The ranges `start .. start + length` end to end, and which range each number came from."""
+    owner = np.arange(len(lengths)).repeat(lengths)
+    return (starts + lengths - lengths.cumsum())[owner] + np.arange(len(owner)), owner
+
+
+@dataclass
+class Nodes:
+    counts: Array  # [node, class]: the weight of the training rows that reach it
+    feature: Array  # what it asks about, or LEAF
+    threshold: Array  # NaN unless it cuts a number
+    first_child: Array
+    n_children: Array
+    grouping: Array  # where its stretch of `branch_of` starts, or -1 for a branch a value
+    branch_of: Array  # for every test on groups of values, each value's branch
+
+    @classmethod
+    def leaves(cls, n: int, n_classes: int) -> "Nodes":
+        blank = np.zeros((4, n), np.intp)
+        blank[0], blank[3] = LEAF, -1
+        feature, first_child, n_children, grouping = blank
+        counts, threshold = np.zeros((n, n_classes)), np.full(n, np.nan)
+        return cls(counts, feature, threshold, first_child, n_children, grouping, ROOT[:0])
+
+    def __len__(self) -> int:
+        return len(self.feature)
+
+    def copy(self) -> "Nodes":
+        return Nodes(*(getattr(self, field.name).copy() for field in fields(self)))
+
+    def split(self, ids: Array, feature: Array, threshold: Array, n_children: Array) -> Array:
+        """Give these nodes their tests and new leaves below them. Returns the leaves."""
+        start, new = len(self), Nodes.leaves(int(n_children.sum()), self.counts.shape[1])
+        self.feature[ids], self.threshold[ids] = feature, threshold
+        self.first_child[ids] = start + n_children.cumsum() - n_children
+        self.n_children[ids], self.grouping[ids] = n_children, -1
+        for name, more in vars(new).items():
+            setattr(self, name, np.concatenate([getattr(self, name), more]))
+        return np.arange(start, len(self))
+
+    def make_leaves(self, ids: Array | int) -> None:
+        self.feature[ids], self.n_children[ids] = LEAF, 0
+
+    def raise_children(self, ids: Array | int, children: Array | int) -> None:
+        """Put each child's test, and all below it, in its parent's place."""
+        for part in self.feature, self.threshold, self.first_child, self.n_children, self.grouping:
+            part[ids] = part[children]
+
+    def children(self, ids: Array) -> tuple[Array, Array]:
+        """All the children of these nodes, and for each its parent's place in `ids`."""
+        return ranges(self.first_child[ids], self.n_children[ids])
+
+    def children_of(self, node: int) -> range:
+        first = int(self.first_child[node])
+        return range(first, first + int(self.n_children[node]))
+
+    def levels(self, roots: Array = ROOT) -> Iterator[Array]:
+        """The nodes at each depth, from `roots` down."""
+        while len(roots):
+            yield roots
+            roots = self.children(roots)[0]
+
+    def leaves_below(self, ids: Array) -> tuple[Array, Array]:
+        """All the leaves below these nodes, and for each its ancestor's place in `ids`."""
+        owner, reached, owners = np.arange(len(ids)), [], []
+        while len(ids):
+            reached.append(ids)
+            owners.append(owner)
+            ids, parent = self.children(ids)
+            owner = owner[parent]
+        ids, owner = np.concatenate(reached), np.concatenate(owners)
+        is_leaf = self.feature[ids] == LEAF
+        return ids[is_leaf], owner[is_leaf]
+
+    def walk(self) -> Iterator[tuple[int, int, int]]:
+        """(node, parent, depth) in reading order: a node, then each of its branches in turn."""
+        stack = [(0, -1, 0)]
+        while stack:
+            node, parent, depth = stack.pop()
+            yield node, parent, depth
+            stack += [(child, node, depth + 1) for child in reversed(self.children_of(node))]
+
+    def sum_over_leaves(self, amounts: Array) -> Array:
+        """For each node, the total of `amounts[node]` over the leaves below it."""
+        totals = amounts.astype(float)
+        for ids in reversed(list(self.levels())):
+            inner = ids[self.n_children[ids] > 0]
+            children, parent = self.children(inner)
+            totals[inner] = np.bincount(parent, totals[children], len(inner))
+        return totals
+
+    def shares(self) -> Array:
+        """[node, class]: each class's share of the rows. An empty node takes its parent's."""
+        weight = self.counts.sum(axis=1, keepdims=True)
+        shares: Array = self.counts / np.maximum(weight, CRUMB)
+        if (empty := weight[:, 0] < CRUMB).any():
+            for ids in self.levels():
+                children, parent = self.children(ids)
+                heirs = empty[children]
+                shares[children[heirs]] = shares[ids[parent[heirs]]]
+        return shares

@@ -1,0 +1,142 @@
+"""Counting classes for every value of every feature, at all the nodes of a level at once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from dtree_lab.data.dataset import Dataset
+from dtree_lab.learn.flow import Flow
+from dtree_lab.measures import Array
+
+BLOCK = 1 << 16  # cells counted in one go: few calls on small tables, in cache on large ones
+FEW_VALUES = 128
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """Class counts of the values present at some nodes.
+
+    A *run* is one feature at one node. Its *bins* are neighbours, one for each value that has
+    rows there, in rising order. Gaps are in no bin.
+    """
+
+    counts: Array  # [class, bin]
+    value: Array  # [bin]: the number, or the category's code
+    run: Array  # [bin]
+    start: Array  # [run]: its first bin
+    size: Array  # [run]: how many bins it has
+    node: Array  # [run]: a place among the nodes counted
+    feature: Array  # [run]
+    known: Array  # [class, run]: the sum of its bins
+    weight: Array  # [run]: of all the node's rows, with or without a gap
+
+    def sum_runs(self, amounts: Array) -> Array:
+        return np.add.reduceat(amounts, self.start, axis=-1, dtype=float)
+
+
+class Counter:
+    """Ranks the values of a dataset once, so that counting never compares numbers again."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
+        features = data.schema.features
+        self.is_numeric = np.array([feature.is_numeric for feature in features], bool)
+        self.values: list[Array] = []  # [feature]: its distinct values, in rising order
+        self.codes = np.empty(data.cells.shape, np.int32)  # a gap comes after every value
+        for index, (feature, cells) in enumerate(zip(features, data.cells, strict=True)):
+            if feature.is_numeric:
+                values, self.codes[index] = np.unique(cells, return_inverse=True)
+                self.values.append(values[~np.isnan(values)])
+            else:
+                self.values.append(np.arange(len(feature.categories), dtype=float))
+                self.codes[index] = np.fmin(cells, len(feature.categories))
+        self.n_values = np.array([len(values) for values in self.values], np.intp)
+        # Like features are numbered side by side, so that a block of them shares one count.
+        family = self.is_numeric * 2 + (self.n_values > FEW_VALUES)
+        self._families = [(family == each).nonzero()[0] for each in sorted(set(family.tolist()))]
+        order = family.argsort(kind="stable")
+        self._first_code = np.zeros(len(features), np.intp)
+        self._first_code[order] = (self.n_values[order] + 1).cumsum() - self.n_values[order] - 1
+        self.codes += self._first_code[:, None].astype(np.int32)
+        self._feature_of = order.repeat(self.n_values[order] + 1)
+        self._value_of = np.concatenate(
+            [[], *(x for f in order for x in (self.values[f], [np.nan]))]
+        )
+
+    def tallies(self, flow: Flow, weight: Array) -> Iterator[Tally]:
+        """Tallies that cover every feature, each all numbers or all categories.
+
+        `flow.at` holds places in `weight`, which has the total of each node.
+        """
+        labels = self.data.labels[flow.rows]
+        step = max(BLOCK // max(len(flow), 1), 1)
+        for family in self._families:
+            for first in range(0, len(family), step):
+                tally = self._tally(family[first : first + step], flow, labels, weight)
+                if len(tally.run):
+                    yield tally
+
+    def _tally(self, block: Array, flow: Flow, labels: Array, weight: Array) -> Tally:
+        low = self._first_code[block[0]]
+        width = int(self._first_code[block[-1]] + self.n_values[block[-1]] + 1 - low)
+        keys = np.empty((len(block), len(flow)), np.intp)  # [feature, entry]: node, then value
+        base = flow.at * width - low
+        for feature, row in zip(block, keys, strict=True):
+            np.add(self.codes[feature].take(flow.rows), base, out=row)
+        span, n_classes = len(weight) * width, self.data.n_classes
+        count = _count_densely if span * n_classes <= 4 * keys.size + 2048 else _count_by_sorting
+        present, counts = count(keys, span, labels, flow.weights, n_classes)
+        node = present // width
+        code = present - node * width + low
+        value = self._value_of[code]
+        if (gaps := np.isnan(value)).any():
+            kept = (~gaps).nonzero()[0]
+            node, code, value, counts = node[kept], code[kept], value[kept], counts.take(kept, 1)
+        feature = self._feature_of[code]
+        start, run = _stretches(node * len(self.values) + feature)
+        known = np.add.reduceat(counts, start, axis=1)
+        size, node = np.bincount(run), node[start]
+        return Tally(counts, value, run, start, size, node, feature[start], known, weight[node])
+
+
+def _count_densely(
+    keys: Array, span: int, labels: Array, weights: Array, n_classes: int
+) -> tuple[Array, Array]:
+    """The keys present and their `counts[class, key]`, from a slot for every possible key."""
+    keys += labels * span
+    weights = weights if len(keys) == 1 else weights[None].repeat(len(keys), axis=0).ravel()
+    counts = np.bincount(keys.ravel(), weights, n_classes * span).reshape(n_classes, span)
+    present = (counts.sum(axis=0) > 0).nonzero()[0]
+    return present, counts.take(present, axis=1)
+
+
+def _count_by_sorting(
+    keys: Array, span: int, labels: Array, weights: Array, n_classes: int
+) -> tuple[Array, Array]:
+    """The same, for when few of the possible keys are present."""
+    bits = len(labels).bit_length()
+    if span.bit_length() + bits < 63:  # sorting keys that carry their entry beats an argsort
+        keys <<= bits
+        keys |= np.arange(len(labels))
+        keys = keys.ravel()
+        keys.sort()
+        entry = keys & ((1 << bits) - 1)
+        keys >>= bits
+    else:
+        order = keys.argsort(axis=None)
+        keys, entry = keys.take(order), order % len(labels)
+    start, place = _stretches(keys)
+    place += labels[entry] * len(start)
+    counts = np.bincount(place, weights[entry], n_classes * len(start))
+    return keys[start], counts.reshape(n_classes, len(start))
+
+
+def _stretches(keys: Array) -> tuple[Array, Array]:
+    """Where each stretch of equal keys starts, and the stretch that each key is in."""
+    is_new = np.empty(len(keys), bool)
+    is_new[:1] = True
+    np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
+    stretch = is_new.astype(np.intp).cumsum()
+    stretch -= 1
+    return is_new.nonzero()[0], stretch
