@@ -8,7 +8,7 @@ from dtree_lab.learn.tally import Tally
 from dtree_lab.measures import CRUMB, Array, Impurity, without_noise, x_log_x
 
 # Whether a feature may compete at a node, or why not.
-ALLOWED, ONE_VALUE, TOO_FEW_ROWS, NO_GAIN, BELOW_THE_BAR = range(5)
+ALLOWED, ONE_VALUE, TOO_FEW_ROWS, NO_GAIN, BELOW_THE_BAR, MANY_VALUED, WINNOWED = range(7)
 POSSIBLE = (ALLOWED, NO_GAIN, BELOW_THE_BAR)  # the test exists, even if it may not win
 
 

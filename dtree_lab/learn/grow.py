@@ -67,6 +67,7 @@ class Decision:
     candidates: Candidates | None = None  # None where it stopped without looking
     favourite: int = LEAF  # the algorithm's own choice, which a plan can overrule
     bar: float = 0.0
+    groups: Mapping[int, Array] = field(default_factory=dict)  # feature -> each value's branch
 
     def tied(self, tolerance: float) -> list[int]:
         """The features that share the best score."""
@@ -146,6 +147,19 @@ def survey(
     for tally in counter.tallies(flow, weight):
         rules.score(found, tally, counter)
     return found, *rules.choose(found, weight, counter)
+
+
+def decide(counter: Counter, rules: Rules, flow: Flow) -> Decision:
+    """What the rules make of these rows as one node. It scores them even where it would stop."""
+    flow = flow.moved(np.zeros(len(flow), np.intp))
+    counts = flow.counts(counter.data, 1)
+    outcome = int(rules.stop(counts, 0)[0])
+    if outcome == EMPTY:
+        return Decision(outcome)
+    found, favourite, bar = survey(counter, rules, flow, counts.sum(axis=1))
+    if outcome == SPLIT and favourite[0] == LEAF:
+        outcome = NO_TEST
+    return Decision(outcome, found.at(0), int(favourite[0]), float(bar[0]))
 
 
 def _grow_level(

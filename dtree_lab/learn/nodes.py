@@ -8,9 +8,11 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from dtree_lab.learn.conditions import Condition
 from dtree_lab.measures import CRUMB, Array
 
 LEAF = -1
+END = -1
 ROOT = np.zeros(1, np.intp)
 
 
@@ -28,7 +30,7 @@ class Nodes:
     first_child: Array
     n_children: Array
     grouping: Array  # where its stretch of `branch_of` starts, or -1 for a branch a value
-    branch_of: Array  # for every test on groups of values, each value's branch
+    branch_of: Array  # for every test on groups of values, each value's branch, then END
 
     @classmethod
     def leaves(cls, n: int, n_classes: int) -> "Nodes":
@@ -69,6 +71,24 @@ class Nodes:
     def children_of(self, node: int) -> range:
         first = int(self.first_child[node])
         return range(first, first + int(self.n_children[node]))
+
+    def groups(self, node: int) -> Array:
+        """[value]: the branch that each value takes at a node that tests a category."""
+        if self.grouping[node] < 0:
+            return np.arange(self.n_children[node])
+        start = end = int(self.grouping[node])
+        while self.branch_of[end] != END:
+            end += 1
+        return self.branch_of[start:end]
+
+    def condition(self, parent: int, child: int) -> Condition:
+        """What a row must meet to go from a node to this child."""
+        feature, branch = int(self.feature[parent]), int(child - self.first_child[parent])
+        if not np.isnan(threshold := float(self.threshold[parent])):
+            return Condition(feature, threshold=threshold, above=branch == 1)
+        if self.grouping[parent] < 0:
+            return Condition(feature, (branch,))
+        return Condition(feature, tuple(np.flatnonzero(self.groups(parent) == branch).tolist()))
 
     def levels(self, roots: Array = ROOT) -> Iterator[Array]:
         """The nodes at each depth, from `roots` down."""
