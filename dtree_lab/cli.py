@@ -4,7 +4,7 @@ import argparse
 import shutil
 from pathlib import Path
 
-from jupyter_server.serverapp import ServerApp
+from jupyter_server import serverapp
 from jupyterlab.labapp import LabApp
 from traitlets.config.loader import KVArgParseConfigLoader
 
@@ -33,8 +33,8 @@ def folders_among(arguments: list[str]) -> list[str]:
     """The arguments that belong to no option. Only Jupyter knows which options take a value."""
     loader = KVArgParseConfigLoader(
         arguments,
-        aliases={**ServerApp.aliases, **LabApp.aliases},
-        flags={**ServerApp.flags, **LabApp.flags},
+        aliases={**serverapp.aliases, **LabApp.aliases},
+        flags={**serverapp.flags, **LabApp.flags},
     )
     loader.load_config()
     return loader.extra_args
