@@ -1,3 +1,4 @@
+import browser
 import pytest
 from reference import FOLDER
 
@@ -8,3 +9,19 @@ def reference():
     if FOLDER is None:
         pytest.skip("set DTREE_LAB_REFERENCE to the folder of reference data")
     return FOLDER
+
+
+@pytest.fixture(scope="session")
+def jupyterlab():
+    """One `dtree-lab` and one Chromium for the whole run."""
+    if browser.CHROMIUM is None:
+        pytest.skip(f"no browser on PATH: looked for {', '.join(browser.BROWSERS)}")
+    with browser.start() as course:
+        yield course
+
+
+@pytest.fixture
+def course(jupyterlab):
+    """The course in a browser. What a test opens is closed after it, kernels included."""
+    yield jupyterlab
+    jupyterlab.close_notebooks()
