@@ -1,0 +1,159 @@
+from pathlib import Path
+from types import SimpleNamespace
+
+import browser
+import pytest
+from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
+from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
+
+from dtree_lab import cli, server
+
+START = "00_start_here.ipynb"
+LESSONS = sorted(path.name for path in (Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
+
+STAND_IN = """
+import base64
+import ipywidgets as w
+
+class StandIn(w.VBox):
+    def _repr_mimebundle_(self, **kwargs):
+        svg = b'<svg xmlns="http://www.w3.org/2000/svg" width="70" height="30"/>'
+        data = base64.b64encode(svg).decode()
+        still = f'<img alt="still" src="data:image/svg+xml;base64,{data}">'
+        return super()._repr_mimebundle_(**kwargs) | {"text/html": still}
+
+slider, frame = w.IntSlider(max=10, description="copies"), w.HTML("0").add_class("dl-frame")
+w.dlink((slider, "value"), (frame, "value"), str)
+StandIn([slider.add_class("dl-main"), frame])
+"""
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+@pytest.fixture
+def launches(tmp_path, monkeypatch):
+    """The arguments of each launch of JupyterLab, from an empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    calls = []
+    monkeypatch.setattr(cli.LabApp, "launch_instance", calls.append)
+    return calls
+
+
+def test_copy_only_copies_the_course_and_stops(tmp_path, launches):
+    cli.main(["--copy-only"])
+    assert START in LESSONS
+    assert names(tmp_path / "my-lessons") == LESSONS
+    assert launches == []
+
+
+def test_a_learners_work_is_never_overwritten(tmp_path):
+    (tmp_path / START).write_text("my work")
+    assert START not in [path.name for path in cli.copy_lessons(tmp_path)]
+    assert (tmp_path / START).read_text() == "my work"
+
+
+def test_a_deleted_lesson_comes_back(tmp_path):
+    cli.copy_lessons(tmp_path)
+    (tmp_path / START).unlink()
+    assert cli.copy_lessons(tmp_path) == [tmp_path / START]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "folder"),
+    [
+        ([], "my-lessons"),
+        (["--port", "9000"], "my-lessons"),
+        (["--ServerApp.port", "9000", "--no-browser"], "my-lessons"),
+        (["mine", "--port=9000"], "mine"),
+        (["--port", "9000", "mine"], "mine"),
+        (["--no-browser", "第 1 周"], "第 1 周"),
+    ],
+)
+def test_options_go_on_and_are_not_taken_for_the_folder(tmp_path, launches, arguments, folder):
+    cli.main(arguments)
+    (passed,) = launches
+    assert names(tmp_path) == [folder]
+    assert Path(passed[0]) == (tmp_path / folder).resolve()
+    assert passed[len(passed) - len(arguments) :] == arguments
+
+
+def test_a_users_setting_replaces_ours(launches):
+    cli.main(["--LabApp.default_url=/lab"])
+    assert [option for option in launches[0] if "default_url" in option] == [
+        "--LabApp.default_url=/lab"
+    ]
+
+
+def test_the_token_and_the_address_are_left_to_jupyter(launches):
+    cli.main([])
+    assert [option.partition("=")[0] for option in launches[0][1:]] == [
+        "--ServerApp.kernel_websocket_connection_class",
+        "--ContentsManager.pre_save_hook",
+        "--LabApp.default_url",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"), [(["notes.txt"], "cannot use"), (["my", "lessons"], "in quotes")]
+)
+def test_a_bad_folder_is_refused(tmp_path, launches, capsys, arguments, message):
+    (tmp_path / "notes.txt").touch()
+    with pytest.raises(SystemExit):
+        cli.main(arguments)
+    assert message in capsys.readouterr().err
+    assert names(tmp_path) == ["notes.txt"]
+
+
+def test_the_kernels_websocket_sends_without_delay(monkeypatch):
+    monkeypatch.setattr(ZMQChannelsWebsocketConnection, "connect", lambda self: "connected")
+    handler = KernelWebsocketHandler.__new__(KernelWebsocketHandler)
+    calls = []
+    handler.ws_connection = SimpleNamespace(set_nodelay=calls.append)
+    connection = server.NoDelayConnection.__new__(server.NoDelayConnection)
+    connection.websocket_handler = handler
+    assert connection.connect() == "connected"
+    assert calls == [True]
+
+
+def test_saving_drops_only_the_widgets_that_have_a_picture():
+    lab = {server.WIDGET_VIEW: {}, "text/html": "<img>", "text/plain": "gain 0.247"}
+    slider = {server.WIDGET_VIEW: {}, "text/plain": "IntSlider()"}
+    cells = [{"source": "# Gain"}, {"outputs": [{"text": "hi"}, {"data": lab}, {"data": slider}]}]
+    notebook = {"metadata": {"widgets": {}, "kernelspec": {}}, "cells": cells}
+    server.keep_pictures(model={"type": "notebook", "content": notebook}, path=START)
+    assert lab == {"text/html": "<img>", "text/plain": "gain 0.247"}
+    assert server.WIDGET_VIEW in slider
+    assert notebook["metadata"] == {"kernelspec": {}}
+
+
+@pytest.mark.parametrize("model", [{"type": "file", "content": "a,b"}, {"type": "directory"}])
+def test_saving_leaves_other_files_alone(model):
+    saved = dict(model)
+    server.keep_pictures(model=saved, path="mine")
+    assert saved == model
+
+
+def test_the_course_opens_on_start_here_with_the_file_browser_closed(course):
+    page = course.context.new_page()
+    page.goto(f"{course.server.url}/?token={course.server.token}")
+    browser.Notebook(page, course.folder / START).ready()
+    assert page.evaluate("jupyterapp.shell.currentWidget.context.path") == START
+    assert page.evaluate("jupyterapp.shell.leftCollapsed")
+
+
+def test_a_saved_lab_reopens_as_a_picture(course):
+    notebook = course.notebook(STAND_IN).run_all()
+    notebook.drag(notebook.slider(), 1).press(notebook.slider("copies"), "ArrowLeft")
+    assert notebook.page.locator(".dl-frame").inner_text().strip() == "9"
+
+    (output,) = notebook.save().cells[0].outputs
+    assert sorted(output.data) == ["text/html", "text/plain"]
+    notebook.press(notebook.slider(), "ArrowLeft")
+    assert notebook.python("slider.value") == "8", "saving must leave the open lab alive"
+
+    notebook.restart().reload()
+    assert notebook.python("'slider' in globals()") == "False"
+    assert notebook.page.get_by_alt_text("still").evaluate("image => image.naturalWidth") == 70
+    assert "model not found" not in notebook.output(0).inner_text()
