@@ -1,0 +1,206 @@
+"""Finding the table among a grid's cells: its header, its rows, and what is only around it."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from dtree_lab.data.columns import is_gap
+from dtree_lab.data.formats import column_number
+from dtree_lab.data.grid import Grid, counted, first_large, listed
+from dtree_lab.data.row_names import MARK
+from dtree_lab.measures import Array
+
+LOOK = 100  # rows that show what a column is like
+NUMBER_LIKE = re.compile(r"[-+−$€£¥￥]?[.,]?\d[\d., ]*(e[-+]?\d+)?%?|#.*|n/?a|nan", re.IGNORECASE)
+YEAR = re.compile(r"(19|20)\d\d")
+RULE = re.compile(r":?[-=]{3,}:?|:-+:?|-+:|")
+UNIT = re.compile(r"[-–—/]?|[(\[（].*[)\]）]|units?|单位", re.IGNORECASE)
+TOTAL = re.compile(
+    r"((grand |sub)?totals?|sum|average|mean|count|[合总總小共][计計]|[总總]和|平均[值数]?)[:：]?",
+    re.IGNORECASE,
+)
+
+
+def find_table(
+    grid: Grid, header: bool | int | None, cells: str | None, notes: list[str]
+) -> tuple[list[str] | None, Grid]:
+    """The column names, if the file has any, and the rows of data."""
+    if header is not None and header is not False and not (isinstance(header, int) and header > 0):
+        raise ValueError("header= takes True, False, or the header's line number counted from 1.")
+    if grid.kinds:
+        return grid.row(0), grid.rows(slice(1, None))
+    if cells:
+        grid = _within(grid, cells)
+    if header and header is not True:
+        grid = grid.rows(grid.lines >= header)
+    grid = _without_blanks(grid if cells else _main_block(_without_blanks(grid, False), notes))
+    top = 0 if cells or type(header) is int else _first_row(grid)
+    table = grid.rows(slice(top, None))
+    has_header = _has_header(table) if header is None else bool(header)
+    names = _names(grid, top) if has_header else None
+    body = table.rows(slice(int(has_header), None))
+    if not cells:
+        body = _data_rows(body, table.cells[0] if has_header else None)
+    _check_lengths(body, table)
+    if aside := [*grid.lines[:top], *np.setdiff1d(table.lines[has_header:], body.lines, True)]:
+        plural = "s" * (len(aside) > 1)
+        notes.append(f"Set aside line{plural} {listed(aside)}: not rows of the table (cells=).")
+    return names, body
+
+
+def _within(grid: Grid, cells: str) -> Grid:
+    corners = re.fullmatch(r"([A-Z]+)([1-9]\d*):([A-Z]+)([1-9]\d*)", cells.upper().strip())
+    if not corners:
+        raise ValueError(f"cells= takes a range such as 'A3:E17', not {cells!r}.")
+    left, top, right, bottom = corners.groups()
+    grid = replace(grid, lengths=None).rows(slice(int(top) - 1, int(bottom)))
+    return grid.columns(slice(column_number(left) - 1, column_number(right)))
+
+
+def _without_blanks(grid: Grid, columns_too: bool = True) -> Grid:
+    """Without empty rows, and without the rule that is drawn under a Markdown header."""
+    filled = grid.filled
+    rows, columns = np.array(filled.any(axis=1)), np.array(filled.any(axis=0))
+    for place in np.flatnonzero(rows)[:5]:
+        rows[place] = not all(map(RULE.fullmatch, grid.row(place)))
+    if not rows.any():
+        raise ValueError("There is nothing to read: every cell is empty.")
+    grid = grid if rows.all() else grid.rows(rows)
+    return grid.columns(columns) if columns_too and not columns.all() else grid
+
+
+def _main_block(grid: Grid, notes: list[str]) -> Grid:
+    """The table's columns, without whatever was typed beside it past an empty column."""
+    counts = grid.filled.sum(axis=0)
+    used = np.flatnonzero(counts)
+    blocks = np.split(used, np.flatnonzero(np.diff(used) > 1) + 1)
+    block = blocks[first_large([counts[block].sum() for block in blocks])]
+    if len(blocks) == 1 or len(block) == 1:
+        return grid
+    beside = grid.cells[:, np.setdiff1d(used, block)]
+    first = grid.words[beside[beside != 0][0]]
+    notes.append(f"Set aside the cells past an empty column, starting with {first!r} (cells=).")
+    return replace(grid.columns(block), lengths=None)
+
+
+def _first_row(grid: Grid) -> int:
+    """The first row below any titles: one about as wide as the table."""
+    filled = grid.filled[:LOOK]
+    counts = filled.sum(axis=1)
+    usual = filled[counts > 1].mean(axis=0) > 0.5 if (counts > 1).any() else filled[0]
+    usual[0] &= usual.sum() <= 2  # row names often have no heading
+    top = int(np.argmax(filled[:, usual].all(axis=1)))
+    # A full row of data may lie below rows with gaps, or below a header that lacks some names.
+    while top and filled[top - 1, 1:].any() and sum(_votes(grid, top)) < 0:
+        top -= 1
+    return top
+
+
+def _columns_below(grid: Grid, place: int) -> list[list[str]]:
+    columns = grid.words[grid.cells[place + 1 : place + LOOK]].T
+    return [[word for word in column if not is_gap(word)] for column in columns]
+
+
+def _mostly_numbers(words: list[str]) -> bool:
+    return 2 * sum(bool(NUMBER_LIKE.fullmatch(word)) for word in words) > len(words)
+
+
+def _votes(grid: Grid, place: int) -> list[int]:
+    """Each column's view of a row: above 0 for a header, below 0 for data."""
+    grid = grid.rows(slice(place, place + LOOK))
+    if grid.cells.shape[1] > 2:  # a header may be repeated on each page
+        grid = grid.rows(np.r_[True, (grid.cells[1:] != grid.cells[0]).any(axis=1)])
+    return list(map(_vote, grid.row(0), _columns_below(grid, 0)))
+
+
+def _vote(word: str, below: list[str]) -> int:
+    if is_gap(word) or YEAR.fullmatch(word) and word not in below:
+        return 0
+    if word in below:
+        return -1
+    if _mostly_numbers(below):
+        return -1 if NUMBER_LIKE.fullmatch(word) else 2
+    return int(len(set(below)) < len(below))  # a new word, where words repeat
+
+
+def _has_header(table: Grid) -> bool:
+    first, votes = table.row(0), _votes(table, 0)
+    numbered = [str(place) for place in range(len(first))]
+    unnamed_saved_by_pandas = (len(first) > 2 and first == numbered) or first == [
+        "",
+        *numbered[:-1],
+    ]
+    if unnamed_saved_by_pandas or first[0].endswith(MARK):
+        return True
+    if any(votes) and sum(votes) == 0:
+        raise ValueError(
+            f"Line {table.lines[0]} ({listed(first)}) could be column names or a row of data. "
+            "Say which with header=True or header=False."
+        )
+    return sum(votes) >= 0
+
+
+def _names(grid: Grid, top: int) -> list[str]:
+    """The header. In one that is two rows deep, a column may be named in the upper row only."""
+    names = grid.row(top)
+    if top and grid.lines[top - 1] + 1 == grid.lines[top] and grid.cells[top - 1, 1:].any():
+        return [name or upper for name, upper in zip(names, grid.row(top - 1), strict=True)]
+    return names
+
+
+def _data_rows(body: Grid, header: Array | None) -> Grid:
+    """Without units under the header, repeats of the header, and totals or notes at the end."""
+    if header is not None and len(body):
+        kept = (body.cells != header).any(axis=1)
+        kept[0] &= not _is_units(body)
+        body = body if kept.all() else body.rows(kept)
+    end = len(body)
+    breaks = np.flatnonzero(np.diff(body.lines) > 1) + 1
+    for start in breaks[::-1][:LOOK]:
+        if not body.cells[start:end, -1].any() and body.cells[:start, -1].all():
+            end = start
+    while end > max(1, len(body) - LOOK) and _is_footer(body, end - 1):
+        end -= 1
+    return body.rows(slice(end))
+
+
+def _is_units(body: Grid) -> bool:
+    """Whether the first row has words over the columns of numbers, and nothing over the others."""
+    pairs = list(zip(body.row(0), map(_mostly_numbers, _columns_below(body, 0)), strict=True))
+    return any(numbers and not is_gap(word) for word, numbers in pairs) and all(
+        not NUMBER_LIKE.fullmatch(word) if numbers else UNIT.fullmatch(word)
+        for word, numbers in pairs
+    )
+
+
+def _is_footer(body: Grid, place: int) -> bool:
+    """Whether a last row is a lone note, or sums with or without a label."""
+    row = body.row(place)
+    first, *rest = [word for word in row if word]
+    only_numbers = all(NUMBER_LIKE.fullmatch(word) or UNIT.fullmatch(word) for word in rest)
+    column = row.index(first)
+    is_new = body.cells[place, column] not in body.cells[:place, column]
+    if TOTAL.fullmatch(first) and is_new:
+        return only_numbers
+    if not rest:
+        return len(row) > 2 and is_new
+    above = zip(row, _columns_below(body, -1), strict=True)
+    under_words = [word for word, words in above if not _mostly_numbers(words)]
+    return len(under_words) > 1 and not any(under_words) and only_numbers
+
+
+def _check_lengths(body: Grid, table: Grid) -> None:
+    """A line with a cell too few or too many has its other cells under the wrong names."""
+    if body.lengths is None or table.lengths is None or not len(body):
+        return
+    width = table.lengths[0]
+    odd = (body.lengths < min(width, body.cells.shape[1])) | body.cells[:, width:].any(axis=1)
+    if odd.any():
+        place = np.argmax(odd)
+        raise ValueError(
+            f"Line {body.lines[place]} has {counted(body.lengths[place], 'cell')}, but line "
+            f"{table.lines[0]} has {width}."
+            " Type ? for a missing value, and put quotes round a value that holds "
+            "the separator. If the wrong separator or header was guessed, use sep= or header=."
+        )
