@@ -38,8 +38,13 @@ class C45(Rules):
         runs, tried = candidates.score_numbers(found, tally, cuts, self.tie)
         # The best of many cuts gains something by luck alone, so it pays to say which it is.
         here = tally.node[runs], tally.feature[runs]
-        found.penalty[here] = penalty = np.log2(tried) / tally.weight[runs]
+        bits = np.log2(self.n_cuts(found, tally, runs, tried))
+        found.penalty[here] = penalty = bits / tally.weight[runs]
         found.verdict[here] = np.where(found.gain[here] - penalty < self.tie, NO_GAIN, ALLOWED)
+
+    def n_cuts(self, found: Candidates, tally: Tally, runs: Array, tried: Array) -> Array:
+        """How many cuts each of these runs pays for."""
+        return tried
 
     def min_side(self, tally: Tally) -> Array:
         """A cut must leave a tenth of an average class on each side, though never over 25 rows."""

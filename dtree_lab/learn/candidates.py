@@ -1,15 +1,24 @@
 """The best test on each feature: a branch a value for categories, one cut for numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from dtree_lab.learn.nodes import END
 from dtree_lab.learn.tally import Tally
 from dtree_lab.measures import CRUMB, Array, Impurity, without_noise, x_log_x
 
 # Whether a feature may compete at a node, or why not.
 ALLOWED, ONE_VALUE, TOO_FEW_ROWS, NO_GAIN, BELOW_THE_BAR, MANY_VALUED, WINNOWED = range(7)
 POSSIBLE = (ALLOWED, NO_GAIN, BELOW_THE_BAR)  # the test exists, even if it may not win
+
+
+@dataclass(frozen=True, slots=True)
+class Grouping:
+    """The branches of the values present, in some tests on groups of values."""
+
+    n_values: Array  # [feature]
+    entries: Array  # four lines: node, feature, value and branch
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,16 +32,41 @@ class Candidates:
     below: Array  # the values on either side of a numeric feature's cut, else NaN
     above: Array
     score: Array  # what the algorithm ranks by
+    n_groups: Array  # among the values present, or 0 unless the test groups them
+    groupings: list[Grouping] = field(default_factory=list)
 
     @classmethod
     def blank(cls, n_nodes: int, n_features: int) -> "Candidates":
-        numbers = np.zeros((6, n_nodes, n_features))
-        numbers[3:5] = np.nan
-        return cls(np.full((n_nodes, n_features), ONE_VALUE, np.int8), *numbers)
+        shape = n_nodes, n_features
+        gain, penalty, split_info, below, above, score = np.zeros((6, *shape))
+        below[:] = above[:] = np.nan
+        verdict, n_groups = np.full(shape, ONE_VALUE, np.int8), np.zeros(shape, np.int32)
+        return cls(verdict, gain, penalty, split_info, below, above, score, n_groups)
 
     def at(self, place: int) -> "Candidates":
         """One node's candidates, with arrays that are just [feature]."""
-        return Candidates(*(getattr(self, name)[place] for name in self.__slots__))
+        return Candidates(*(getattr(self, name)[place] for name in self.__slots__[:-1]))
+
+    def branch_of(self, places: Array, features: Array) -> Array:
+        """For a test on groups at each of these nodes: each value's branch, then END.
+
+        The values that are absent from a node share one more branch.
+        """
+        lengths = self.groupings[0].n_values[features] + 1
+        table = self.n_groups[places, features].repeat(lengths).astype(np.intp)
+        table[lengths.cumsum() - 1] = END
+        wanted, start = np.full((2, len(self.gain)), -1)
+        wanted[places], start[places] = features, lengths.cumsum() - lengths
+        for grouping in self.groupings:
+            entries = grouping.entries
+            node, _, value, branch = entries[:, wanted[entries[0]] == entries[1]]
+            table[start[node] + value] = branch
+        return table
+
+    def groups(self, place: int) -> dict[int, Array]:
+        """Each value's branch, for every feature whose test at this node is on groups."""
+        features = self.n_groups[place].nonzero()[0].tolist()
+        return {f: self.branch_of(np.array([place]), np.array([f]))[:-1] for f in features}
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,9 +91,7 @@ def score_categories(found: Candidates, tally: Tally, measure: Impurity, min_row
 
 def all_cuts(tally: Tally, measure: Impurity, min_side: Array) -> Cuts:
     """The cuts between neighbouring values that leave `min_side[run]` on both sides."""
-    left = tally.counts.cumsum(axis=1)
-    before = left.take(tally.start, axis=1) - tally.counts.take(tally.start, axis=1)
-    left -= before.repeat(tally.size, axis=1)
+    left = tally.accumulate(tally.counts)
     left_weight, least = left.sum(axis=0), np.maximum(min_side - CRUMB, CRUMB)
     most = tally.known.sum(axis=0) - least
     allowed = (left_weight > least[tally.run]) & (left_weight < most[tally.run])
@@ -79,10 +111,7 @@ def score_numbers(found: Candidates, tally: Tally, cuts: Cuts, tie: float) -> tu
     tried = np.bincount(cuts.run, minlength=len(tally.start))
     runs = tried.nonzero()[0]
     tried = tried[runs]
-    first = tried.cumsum() - tried
-    highest = np.maximum.reduceat(cuts.gain, first)
-    tied = (cuts.gain >= (highest - tie).repeat(tried)).nonzero()[0]
-    best = tied[tied.searchsorted(first)]
+    best = best_in_runs(cuts.gain, tried.cumsum() - tried, tried, tie)
 
     here, left = (tally.node[runs], tally.feature[runs]), cuts.left_weight[best]
     sides = np.zeros(len(tally.start))
@@ -93,6 +122,13 @@ def score_numbers(found: Candidates, tally: Tally, cuts: Cuts, tie: float) -> tu
     found.below[here] = tally.value[cuts.bin[best]]
     found.above[here] = tally.value[cuts.bin[best] + 1]
     return runs, tried
+
+
+def best_in_runs(scores: Array, start: Array, size: Array, tie: Array | float) -> Array:
+    """In each run of scores, the place of the first that ties with the highest."""
+    highest = np.maximum.reduceat(scores, start)
+    tied = (scores >= (highest - tie).repeat(size)).nonzero()[0]
+    return tied[tied.searchsorted(start)]
 
 
 def split_info(tally: Tally, branch_terms: Array) -> Array:

@@ -21,4 +21,4 @@ class Condition:
         column: Array = cells[self.feature]
         if self.threshold is not None:
             return column > self.threshold if self.above else column <= self.threshold
-        return np.isin(column, self.values)
+        return column == self.values[0] if len(self.values) == 1 else np.isin(column, self.values)

@@ -1,5 +1,6 @@
 """A fitted tree: its nodes, the record of how they came about, and its predictions."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -10,10 +11,29 @@ from dtree_lab.data.dataset import Dataset, Schema
 from dtree_lab.learn.flow import Flow, descend, tested_cells
 from dtree_lab.learn.grow import Growth, Rules
 from dtree_lab.learn.nodes import LEAF, Nodes
-from dtree_lab.measures import Array, first_best
+from dtree_lab.measures import TIE, Array, first_best
 
 KEEP, CUT, RAISE = range(3)
 ROWS_AT_ONCE = 1 << 14  # bounds the memory that rows with many gaps take as they spread
+
+
+def cheapest(shares: Array, costs: Array | None, tie: float = TIE) -> Array:
+    """The class with the lowest expected cost. Without costs, that is the likeliest."""
+    return first_best(shares if costs is None else shares @ (-costs / (costs.max() or 1)), tie)
+
+
+def cost_weights(costs: Array | None, data: Dataset) -> Array:
+    """[class]: with two classes, a row weighs what it costs to get wrong; the mean row weighs 1."""
+    if costs is None or data.n_classes != 2 or not (cost := costs.sum(axis=1)).all():
+        return np.ones(data.n_classes)
+    return np.asarray(cost / cost[data.labels].mean())
+
+
+def batches(cells: Array) -> Iterator[tuple[slice, Array]]:
+    """The rows a few thousand at a time, with the place of each batch."""
+    for first in range(0, cells.shape[1], ROWS_AT_ONCE):
+        rows = slice(first, first + ROWS_AT_ONCE)
+        yield rows, np.ascontiguousarray(cells[:, rows])
 
 
 @dataclass(frozen=True)
@@ -28,15 +48,35 @@ class Review:
     as_branch: Array | None = None  # with all the rows sent down `child`
     child: Array | None = None
     recounted: tuple[Array, Array] | None = None  # the nodes and counts that raising changed
+    regrown: Array | None = None  # the raised nodes whose subtrees were then grown afresh
+
+
+class Model(ABC):
+    """What trees, rule sets and boosted models have in common. `cells` is [feature, row]."""
+
+    @abstractmethod
+    def proba(self, cells: Array) -> Array: ...
+
+    @abstractmethod
+    def predict(self, cells: Array) -> Array: ...
+
+    @abstractmethod
+    def asked(self, cells: Array) -> Array: ...
+
+    def usage(self, cells: Array) -> Array:
+        """[feature]: the share of the rows whose classification tests it."""
+        return np.asarray(self.asked(cells).sum(axis=1) / max(cells.shape[1], 1))
 
 
 @dataclass
-class Fit:
+class Fit(Model):
     schema: Schema
     rules: Rules
     growth: Growth
     nodes: Nodes
     reviews: list[Review] = field(default_factory=list)
+    costs: Array | None = None  # [true class, predicted class]
+    winnowed: tuple[int, ...] = ()
 
     @classmethod
     def unpruned(cls, data: Dataset, rules: Rules, growth: Growth) -> "Fit":
@@ -52,7 +92,7 @@ class Fit:
 
     def decide(self, shares: Array) -> Array:
         """The class to answer for each line of `shares[..., class]`."""
-        return first_best(shares, self.rules.tie)
+        return cheapest(shares, self.costs, self.rules.tie)
 
     def labels(self) -> Array:
         """[node]: the class that it would answer as a leaf."""
@@ -78,13 +118,30 @@ class Fit:
         """[row, class]: the shares at the leaves that each row reaches, mixed by weight."""
         shares = self.nodes.shares()
         mixed = np.zeros((cells.shape[1], shares.shape[1]))
-        for first in range(0, len(mixed), ROWS_AT_ONCE):
-            batch = np.ascontiguousarray(cells[:, first : first + ROWS_AT_ONCE])
+        for rows, batch in batches(cells):
             end = Flow.join([flow.only(ends) for flow, ends in self.journey(batch)])
             for label, share in enumerate(shares.T):
-                votes = np.bincount(end.rows, end.weights * share[end.at], batch.shape[1])
-                mixed[first : first + ROWS_AT_ONCE, label] = votes
+                votes = end.weights * share[end.at]
+                mixed[rows, label] = np.bincount(end.rows, votes, batch.shape[1])
         return mixed
 
     def predict(self, cells: Array) -> Array:
         return self.decide(self.proba(cells))
+
+    def vote(self, cells: Array) -> tuple[Array, Array]:
+        """Each row's class and the confidence in it, in which a costly class counts for more."""
+        shares = self.proba(cells)
+        labels = self.decide(shares)
+        if self.costs is not None:
+            shares *= self.costs.sum(axis=1) + TIE
+            shares /= shares.sum(axis=1, keepdims=True)
+        return labels, shares[np.arange(len(labels)), labels]
+
+    def asked(self, cells: Array) -> Array:
+        """[feature, row]: whether classifying the row uses its value. A gap has none to use."""
+        asked = np.zeros(cells.shape, bool)
+        for rows, batch in batches(cells):
+            for flow, _ in self.journey(batch):
+                flow = flow.only(self.nodes.feature[flow.at] != LEAF)
+                asked[:, rows][self.nodes.feature[flow.at], flow.rows] = True
+        return asked & ~np.isnan(cells)

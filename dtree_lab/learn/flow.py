@@ -47,6 +47,12 @@ class Flow:
         places = place[self.at]
         return self.moved(places).only(places >= 0)
 
+    def reaching(self, ids: Array, n_nodes: int) -> "Flow":
+        """The rows at these nodes."""
+        wanted = np.zeros(n_nodes, bool)
+        wanted[ids] = True
+        return self.only(wanted[self.at])
+
     def counts(self, data: Dataset, n_nodes: int) -> Array:
         """[node, class]: the weight of each class at each node."""
         cell = self.at * data.n_classes + data.labels[self.rows]

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from dtree_lab.data.dataset import Dataset
 from dtree_lab.learn import progress
 from dtree_lab.learn.candidates import ALLOWED, POSSIBLE, Candidates, midpoints
 from dtree_lab.learn.flow import Flow, descend
@@ -53,7 +54,7 @@ class Rules(ABC):
 
     @abstractmethod
     def choose(self, found: Candidates, weight: Array, counter: Counter) -> tuple[Array, Array]:
-        """Rank the candidates. Returns each node's feature (or LEAF) and the gain it had to reach."""
+        """Rank the candidates. Returns each node's feature (or LEAF) and the gain to reach."""
 
     def thresholds(self, feature: Array, below: Array, above: Array, counter: Counter) -> Array:
         return midpoints(below, above)
@@ -99,9 +100,9 @@ class Growth:
     def decision(self, node: int) -> Decision:
         batch = next(each for each in reversed(self.rounds) if node in each.ids)
         outcome = int(batch.outcome[batch.ids == node][0])
-        for place in np.flatnonzero(batch.surveyed == node):
-            favourite, bar = int(batch.favourite[place]), float(batch.bar[place])
-            return Decision(outcome, batch.found.at(place), favourite, bar)
+        for place in np.flatnonzero(batch.surveyed == node).tolist():
+            found, favourite, bar = batch.found, int(batch.favourite[place]), batch.bar[place]
+            return Decision(outcome, found.at(place), favourite, float(bar), found.groups(place))
         return Decision(outcome)
 
 
@@ -113,28 +114,33 @@ def grow(
     flow = Flow.at_root(len(data)) if flow is None else flow
     growth = Growth(Nodes.leaves(1, data.n_classes))
     growth.nodes.counts = flow.counts(data, 1)
-    grow_from(growth, counter, rules, ROOT, flow, plan or {})
+    grow_from(growth, counter, rules, ROOT, flow, plan or {}, 0)
     return growth
 
 
 def grow_from(
-    growth: Growth, counter: Counter, rules: Rules, ids: Array, flow: Flow, plan: Plan
+    growth: Growth, counter: Counter, rules: Rules, ids: Array, flow: Flow, plan: Plan, depth: int
 ) -> None:
-    """Grow below these leaves, a level at a time."""
+    """Grow below new leaves, a level at a time. `flow` is at their parents, or at the root."""
     nodes, data = growth.nodes, counter.data
-    waiting = [(ids, flow, 0)]
+    waiting = [(ids, _fill(nodes, data, ids, flow) if depth else flow, depth)]
     while waiting:
         ids, flow, depth = waiting.pop()
         if len(flow) > max(MOST_ENTRIES, 2 * len(data)) and len(ids) > 1:
             for half in np.array_split(ids, 2):
-                waiting.append((half, flow.only(np.isin(flow.at, half)), depth))
+                waiting.append((half, flow.reaching(half, len(nodes)), depth))
             continue
         progress.report(f"growing level {depth + 1}, {len(nodes):,} nodes so far")
         children = _grow_level(growth, counter, rules, ids, flow, depth, plan)
         if len(children):
-            flow = descend(nodes, data.cells, flow.only(nodes.feature[flow.at] != LEAF))
-            nodes.counts[children] = flow.moved(flow.at - children[0]).counts(data, len(children))
-            waiting.append((children, flow, depth + 1))
+            waiting.append((children, _fill(nodes, data, children, flow), depth + 1))
+
+
+def _fill(nodes: Nodes, data: Dataset, children: Array, flow: Flow) -> Flow:
+    """Send the rows down to their nodes' new children, and count them there."""
+    flow = descend(nodes, data.cells, flow.only(nodes.feature[flow.at] != LEAF))
+    nodes.counts[children] = flow.moved(flow.at - children[0]).counts(data, len(children))
+    return flow
 
 
 def survey(
@@ -159,7 +165,7 @@ def decide(counter: Counter, rules: Rules, flow: Flow) -> Decision:
     found, favourite, bar = survey(counter, rules, flow, counts.sum(axis=1))
     if outcome == SPLIT and favourite[0] == LEAF:
         outcome = NO_TEST
-    return Decision(outcome, found.at(0), int(favourite[0]), float(bar[0]))
+    return Decision(outcome, found.at(0), int(favourite[0]), float(bar[0]), found.groups(0))
 
 
 def _grow_level(
@@ -179,14 +185,30 @@ def _grow_level(
 
     places = (chosen != LEAF).nonzero()[0]
     if not len(places):
-        return places
-    feature = chosen[places]
-    is_cut, threshold = counter.is_numeric[feature], np.full(len(places), np.nan)
+        return np.zeros(0, np.intp)
+    return _split(nodes, counter, rules, surveyed[places], found, places, chosen[places])
+
+
+def _split(
+    nodes: Nodes,
+    counter: Counter,
+    rules: Rules,
+    ids: Array,
+    found: Candidates,
+    places: Array,
+    feature: Array,
+) -> Array:
+    """Give each node the candidate at its place and feature. Returns the new leaves."""
+    is_cut, threshold = counter.is_numeric[feature], np.full(len(ids), np.nan)
     if is_cut.any():
         cut = places[is_cut], feature[is_cut]
         threshold[is_cut] = rules.thresholds(cut[1], found.below[cut], found.above[cut], counter)
-    n_children = np.where(is_cut, 2, counter.n_values[feature])
-    return nodes.split(surveyed[places], feature, threshold, n_children)
+    n_children, grouping = np.where(is_cut, 2, counter.n_values[feature]), np.full(len(ids), -1)
+    if found.groupings and (grouped := found.n_groups[places, feature] > 0).any():
+        branch_of = found.branch_of(places[grouped], feature[grouped])
+        grouping[grouped] = starts = nodes.add_groupings(branch_of)
+        n_children[grouped] = np.maximum.reduceat(branch_of, starts - starts[0]) + 1
+    return nodes.split(ids, feature, threshold, n_children, grouping)
 
 
 def _overrule(

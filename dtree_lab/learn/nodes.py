@@ -1,6 +1,7 @@
 """A tree as plain arrays with an entry a node. Node 0 is the root; siblings are neighbours.
 
 A node keeps its number for life: pruning only unhooks nodes, so every record can point at them.
+Where C5.0 regrows a subtree or merges leaves, the new nodes take new numbers.
 """
 
 from collections.abc import Iterator
@@ -46,15 +47,35 @@ class Nodes:
     def copy(self) -> "Nodes":
         return Nodes(*(getattr(self, field.name).copy() for field in fields(self)))
 
-    def split(self, ids: Array, feature: Array, threshold: Array, n_children: Array) -> Array:
+    def split(
+        self, ids: Array, feature: Array, threshold: Array, n_children: Array, grouping: Array
+    ) -> Array:
         """Give these nodes their tests and new leaves below them. Returns the leaves."""
-        start, new = len(self), Nodes.leaves(int(n_children.sum()), self.counts.shape[1])
+        start = len(self)
         self.feature[ids], self.threshold[ids] = feature, threshold
         self.first_child[ids] = start + n_children.cumsum() - n_children
-        self.n_children[ids], self.grouping[ids] = n_children, -1
-        for name, more in vars(new).items():
-            setattr(self, name, np.concatenate([getattr(self, name), more]))
+        self.n_children[ids], self.grouping[ids] = n_children, grouping
+        self._add_leaves(int(n_children.sum()))
         return np.arange(start, len(self))
+
+    def add_groupings(self, branch_of: Array) -> Array:
+        """Take in more stretches of `branch_of`. Returns where each starts."""
+        starts = len(self.branch_of) + np.append(0, (branch_of == END).nonzero()[0] + 1)[:-1]
+        self.branch_of = np.concatenate([self.branch_of, branch_of])
+        return np.asarray(starts)
+
+    def n_used(self) -> int:
+        """How many leaves hold any rows."""
+        return int((self.counts[self.leaves_below(ROOT)[0]].sum(axis=1) >= CRUMB).sum())
+
+    def tested(self) -> set[int]:
+        """The features that the tree asks about."""
+        return set(self.feature[np.concatenate(list(self.levels()))].tolist()) - {LEAF}
+
+    def _add_leaves(self, n: int) -> None:
+        for name, more in vars(Nodes.leaves(n, self.counts.shape[1])).items():
+            if len(more):
+                setattr(self, name, np.concatenate([getattr(self, name), more]))
 
     def make_leaves(self, ids: Array | int) -> None:
         self.feature[ids], self.n_children[ids] = LEAF, 0
@@ -98,15 +119,20 @@ class Nodes:
 
     def leaves_below(self, ids: Array) -> tuple[Array, Array]:
         """All the leaves below these nodes, and for each its ancestor's place in `ids`."""
-        owner, reached, owners = np.arange(len(ids)), [], []
+        return self.leaves_and_parents(ids)[:2]
+
+    def leaves_and_parents(self, ids: Array) -> tuple[Array, Array, Array]:
+        """The same, and for each leaf a rising number that it shares with its siblings."""
+        owner, seen = np.arange(len(ids)), len(ids)
+        reached = [(ids, owner, owner)]
         while len(ids):
-            reached.append(ids)
-            owners.append(owner)
-            ids, parent = self.children(ids)
+            n, (ids, parent) = len(ids), self.children(ids)
             owner = owner[parent]
-        ids, owner = np.concatenate(reached), np.concatenate(owners)
+            reached.append((ids, owner, seen + parent))
+            seen += n
+        ids, owner, parent = map(np.concatenate, zip(*reached, strict=True))
         is_leaf = self.feature[ids] == LEAF
-        return ids[is_leaf], owner[is_leaf]
+        return ids[is_leaf], owner[is_leaf], parent[is_leaf]
 
     def walk(self) -> Iterator[tuple[int, int, int]]:
         """(node, parent, depth) in reading order: a node, then each of its branches in turn."""

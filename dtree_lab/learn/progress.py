@@ -17,6 +17,17 @@ def report(stage: str) -> None:
 
 
 @contextmanager
+def part(name: str) -> Iterator[None]:
+    """Say which part of a larger job the reports come from."""
+    outer = _listener.get()
+    token = _listener.set(outer and (lambda stage: outer(f"{name}: {stage}")))
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+@contextmanager
 def watching(show: Callable[[str], None]) -> Iterator[None]:
     """Pass reports to `show` once the work proves slow, then "" when it ends.
 

@@ -1,12 +1,14 @@
 """Pruning that needs only the training rows."""
 
 from dataclasses import replace
+from functools import cache
 from statistics import NormalDist
 
 import numpy as np
 
 from dtree_lab.data.dataset import Dataset
 from dtree_lab.learn import progress
+from dtree_lab.learn.candidates import best_in_runs
 from dtree_lab.learn.fit import CUT, KEEP, RAISE, Fit, Review
 from dtree_lab.learn.flow import Flow, descend, pour
 from dtree_lab.learn.nodes import LEAF, ROOT
@@ -25,10 +27,10 @@ def fold(fit: Fit) -> None:
     _cut_from_the_top(fit, "fold", agreed >= 0)
 
 
-def collapse(fit: Fit) -> None:
-    """Make a leaf of every subtree that makes no fewer training errors than a leaf would."""
+def collapse(fit: Fit, share: float = 1, slack: float = 0.001) -> None:
+    """Make a leaf of every subtree that makes about as many training errors as a leaf would."""
     errors = total_errors(fit.nodes.counts.T)
-    _cut_from_the_top(fit, "collapse", fit.nodes.sum_over_leaves(errors) >= errors - 0.001)
+    _cut_from_the_top(fit, "collapse", fit.nodes.sum_over_leaves(errors) >= share * errors - slack)
 
 
 def _cut_from_the_top(fit: Fit, method: str, is_idle: Array) -> None:
@@ -43,13 +45,28 @@ def _cut_from_the_top(fit: Fit, method: str, is_idle: Array) -> None:
     fit.apply(Review(method, ids, errors[ids], as_subtree, np.full(len(ids), CUT)))
 
 
-def pessimistic_errors(weight: Array, errors: Array, confidence: float) -> Array:
-    """The errors to expect of a leaf: the upper confidence limit of those seen in training."""
-    z = NormalDist().inv_cdf(1 - confidence)
+@cache
+def deviate(confidence: float, release_8: bool) -> float:
+    """How many standard deviations are passed with this chance. Quinlan reads it off a table."""
+    if not release_8:
+        return NormalDist().inv_cdf(1 - confidence)
+    chances = [0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4]
+    table = [round(deviate(chance, False), 2) for chance in chances]
+    return float(np.interp(confidence, [*chances, 1], [*table, 0]))
+
+
+def pessimistic_errors(
+    weight: Array, errors: Array, confidence: float, release_8: bool = False
+) -> Array:
+    """The errors to expect of a leaf: the upper confidence limit of those seen in training.
+
+    `release_8` gives the figures of Quinlan's own programs, and not Weka's.
+    """
+    z = deviate(confidence, release_8)
     n, e = np.maximum(weight, CRUMB), np.maximum(errors, 1)
     f = np.minimum((e + 0.5) / n, 1)
     limit = (f + z * z / (2 * n) + z * np.sqrt((f - f * f + z * z / (4 * n)) / n)) / (1 + z * z / n)
-    extra = np.where(f < 1, n * limit - e, np.maximum(n - e, 0))
+    extra = np.where(f < 1, n * limit - e, np.maximum(n - e, 0) * (0.67 if release_8 else 1))
     # With no error the limit is exact, and below one error we interpolate towards it.
     flawless = n * (1 - confidence ** (1 / n))
     extra = np.where(errors < 1, flawless + errors * (extra - flawless), extra)
@@ -59,6 +76,8 @@ def pessimistic_errors(weight: Array, errors: Array, confidence: float) -> Array
 class Pessimist:
     """C4.5's pruning. From the bottom up, a node stays, becomes a leaf or yields to a child."""
 
+    release_8 = False
+
     def __init__(self, fit: Fit, data: Dataset, confidence: float) -> None:
         self.fit, self.nodes, self.data, self.confidence = fit, fit.nodes, data, confidence
         self.has_gaps = bool(np.isnan(data.cells).any())
@@ -66,20 +85,54 @@ class Pessimist:
 
     def estimate(self, counts: Array) -> Array:
         """The errors to expect of leaves with `counts[leaf, class]`."""
-        return pessimistic_errors(counts.sum(axis=1), total_errors(counts.T), self.confidence)
+        weight = counts.sum(axis=1)
+        errors = weight - counts.max(axis=1)
+        return pessimistic_errors(weight, errors, self.confidence, self.release_8)
+
+    def total(self, expected: Array, counts: Array, parent: Array, owner: Array) -> Array:
+        """The errors to expect of each subtree, from those of the parts that it owns."""
+        return np.bincount(owner, expected)
+
+    def heir(self, ids: Array, children: Array, parent: Array) -> Array:
+        """The child that might take each node's place: the heaviest, the last of any that tie."""
+        weight = self.nodes.counts[children].sum(axis=1)
+        return np.asarray(children[::-1][self.heaviest(ids[::-1], weight[::-1])][::-1])
+
+    def heaviest(self, ids: Array, weight: Array) -> Array:
+        """The place of each node's first heaviest child, from the weights of all the children."""
+        size = self.nodes.n_children[ids]
+        return best_in_runs(weight, size.cumsum() - size, size, CRUMB)
+
+    def settle(self, ids: Array, child: Array, flow: Flow, depth: int) -> None:
+        """A chance to rebuild below nodes that have just yielded to a child."""
 
     def prune(self, flow: Flow | None = None) -> None:
         flow = Flow.at_root(len(self.data)) if flow is None else flow
-        waiting = self._levels(ROOT, flow)
-        while waiting:
-            progress.report(f"pruning, {len(waiting)} levels to go")
-            ids, flow = waiting.pop()
-            review = self._review(ids, flow)
-            self.fit.apply(review)
-            if len(raised := ids[review.action == RAISE]):
-                # The raised subtrees now hold other rows, so they are pruned afresh, next.
-                flow = flow.among(raised, len(self.nodes))
-                waiting += self._levels(raised, flow.moved(raised[flow.at]), recount=True)
+        levels = self._levels(ROOT, flow)
+        while levels:
+            progress.report(f"pruning, {len(levels)} levels to go")
+            raised, child, flow = self._prune_level(*levels.pop())
+            if len(raised):
+                self.settle(raised, child, flow, len(levels))
+                self._prune_again(raised, flow)
+
+    def _prune_again(self, ids: Array, flow: Flow) -> None:
+        """Raised subtrees hold other rows than before, so they are counted and pruned afresh."""
+        levels = self._levels(ids, flow, recount=True)
+        while levels:
+            raised, _, flow = self._prune_level(*levels.pop())
+            if len(raised):
+                levels += self._levels(raised, flow, recount=True)
+
+    def _prune_level(self, ids: Array, flow: Flow) -> tuple[Array, Array, Flow]:
+        """Returns the nodes that yielded to a child, those children, and the rows at the nodes."""
+        review = self._review(ids, flow)
+        self.fit.apply(review)
+        assert review.child is not None
+        raised = review.action == RAISE
+        if raised.any():
+            flow = flow.reaching(ids[raised], len(self.nodes))
+        return ids[raised], review.child[raised], flow
 
     def _levels(self, ids: Array, flow: Flow, recount: bool = False) -> list[tuple[Array, Flow]]:
         """The inner nodes from `ids` down, a depth at a time, with the rows at them."""
@@ -99,13 +152,13 @@ class Pessimist:
         return levels
 
     def _review(self, ids: Array, flow: Flow) -> Review:
-        children, parent = self.nodes.children(ids)
-        as_leaf = self.estimate(self.nodes.counts[ids])
-        as_subtree = np.bincount(parent, self.expected[children], len(ids))
-        child = self._heaviest(children, parent)
-        as_branch = as_leaf.copy()
-        if len(inner := (self.nodes.feature[child] != LEAF).nonzero()[0]):
-            flow = flow.among(ids[inner], len(self.nodes))
+        nodes = self.nodes
+        children, parent = nodes.children(ids)
+        as_leaf = self.estimate(nodes.counts[ids])
+        as_subtree = self.total(self.expected[children], nodes.counts[children], parent, parent)
+        child, as_branch = self.heir(ids, children, parent), as_leaf.copy()
+        if len(inner := ((child != LEAF) & (nodes.feature[child] != LEAF)).nonzero()[0]):
+            flow = flow.among(ids[inner], len(nodes))
             as_branch[inner] = self._estimate_raised(ids[inner], child[inner], flow)
         slack = BENEFIT_OF_THE_DOUBT + CRUMB
         action = np.where(as_branch < as_subtree + slack, RAISE, KEEP)
@@ -113,19 +166,10 @@ class Pessimist:
         self.expected[ids] = np.where(action == CUT, as_leaf, as_subtree)
         return Review("pessimistic", ids, as_leaf, as_subtree, action, as_branch, child)
 
-    def _heaviest(self, children: Array, parent: Array) -> Array:
-        """Each parent's child with the most rows, the last of any that tie."""
-        weight = self.nodes.counts[children].sum(axis=1)
-        most, heaviest = np.zeros(parent[-1] + 1), np.zeros(parent[-1] + 1, np.intp)
-        np.maximum.at(most, parent, weight)
-        tied = weight > most[parent] - CRUMB
-        np.maximum.at(heaviest, parent[tied], children[tied])
-        return heaviest
-
     def _estimate_raised(self, ids: Array, child: Array, flow: Flow) -> Array:
         """The errors to expect if each child's subtree took all the rows at its parent."""
         nodes, data = self.nodes, self.data
-        leaves, owner = nodes.leaves_below(child)
+        leaves, owner, parent = nodes.leaves_and_parents(child)
         counts = np.zeros((len(leaves), data.n_classes))
         if not self.has_gaps:  # then the child's own rows would end where they already are
             flow = flow.only(
@@ -135,4 +179,4 @@ class Pessimist:
         if len(flow):
             passing = Flow.join(list(pour(nodes, data.cells, flow.moved(child[flow.at]))))
             counts += passing.among(leaves, len(nodes)).counts(data, len(leaves))
-        return np.bincount(owner, self.estimate(counts), len(child))
+        return self.total(self.estimate(counts), counts, parent, owner)

@@ -34,6 +34,22 @@ class Tally:
     def sum_runs(self, amounts: Array) -> Array:
         return np.add.reduceat(amounts, self.start, axis=-1, dtype=float)
 
+    def accumulate(self, amounts: Array) -> Array:
+        """The running totals of `amounts[..., bin]`, starting again at each run."""
+        totals: Array = amounts.cumsum(axis=-1)
+        before = totals.take(self.start, axis=-1) - amounts.take(self.start, axis=-1)
+        totals -= before.repeat(self.size, axis=-1)
+        return totals
+
+    def only(self, keep: Array) -> "Tally":
+        """The tally of the marked runs."""
+        if keep.all():
+            return self
+        bins, size = keep[self.run].nonzero()[0], self.size[keep]
+        run, start = np.arange(len(size)).repeat(size), size.cumsum() - size
+        of_runs = self.node[keep], self.feature[keep], self.known[:, keep], self.weight[keep]
+        return Tally(self.counts.take(bins, 1), self.value[bins], run, start, size, *of_runs)
+
 
 class Counter:
     """Ranks the values of a dataset once, so that counting never compares numbers again."""
@@ -72,29 +88,37 @@ class Counter:
         labels = self.data.labels[flow.rows]
         step = max(BLOCK // max(len(flow), 1), 1)
         for family in self._families:
+            parts, n_bins = [], 0
             for first in range(0, len(family), step):
-                tally = self._tally(family[first : first + step], flow, labels, weight)
-                if len(tally.run):
-                    yield tally
+                parts.append(self._count(family[first : first + step], flow, labels, len(weight)))
+                n_bins += len(parts[-1][0])
+                if n_bins > BLOCK // 4 or (n_bins and first + step >= len(family)):
+                    yield self._tally(parts, weight)
+                    parts, n_bins = [], 0
 
-    def _tally(self, block: Array, flow: Flow, labels: Array, weight: Array) -> Tally:
+    def _count(self, block: Array, flow: Flow, labels: Array, n_nodes: int) -> tuple[Array, ...]:
+        """The node, the code and the class counts of each bin of a block of features."""
         low = self._first_code[block[0]]
         width = int(self._first_code[block[-1]] + self.n_values[block[-1]] + 1 - low)
         keys = np.empty((len(block), len(flow)), np.intp)  # [feature, entry]: node, then value
         base = flow.at * width - low
         for feature, row in zip(block, keys, strict=True):
             np.add(self.codes[feature].take(flow.rows), base, out=row)
-        span, n_classes = len(weight) * width, self.data.n_classes
+        span, n_classes = n_nodes * width, self.data.n_classes
         count = _count_densely if span * n_classes <= 4 * keys.size + 2048 else _count_by_sorting
         present, counts = count(keys, span, labels, flow.weights, n_classes)
         node = present // width
         code = present - node * width + low
-        value = self._value_of[code]
-        if (gaps := np.isnan(value)).any():
+        if (gaps := np.isnan(self._value_of[code])).any():
             kept = (~gaps).nonzero()[0]
-            node, code, value, counts = node[kept], code[kept], value[kept], counts.take(kept, 1)
-        feature = self._feature_of[code]
-        start, run = _stretches(node * len(self.values) + feature)
+            return node[kept], code[kept], counts.take(kept, 1)
+        return node, code, counts
+
+    def _tally(self, parts: list[tuple[Array, ...]], weight: Array) -> Tally:
+        joined = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
+        node, code, counts = joined if len(parts) > 1 else parts[0]
+        feature, value = self._feature_of[code], self._value_of[code]
+        start, run = stretches(node * len(self.values) + feature)
         known = np.add.reduceat(counts, start, axis=1)
         size, node = np.bincount(run), node[start]
         return Tally(counts, value, run, start, size, node, feature[start], known, weight[node])
@@ -126,13 +150,13 @@ def _count_by_sorting(
     else:
         order = keys.argsort(axis=None)
         keys, entry = keys.take(order), order % len(labels)
-    start, place = _stretches(keys)
+    start, place = stretches(keys)
     place += labels[entry] * len(start)
     counts = np.bincount(place, weights[entry], n_classes * len(start))
     return keys[start], counts.reshape(n_classes, len(start))
 
 
-def _stretches(keys: Array) -> tuple[Array, Array]:
+def stretches(keys: Array) -> tuple[Array, Array]:
     """Where each stretch of equal keys starts, and the stretch that each key is in."""
     is_new = np.empty(len(keys), bool)
     is_new[:1] = True

@@ -1,0 +1,171 @@
+"""C5.0 as R's C50 runs it: C4.5 with groups of values, a stricter bar and more pruning."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from dtree_lab import measures
+from dtree_lab.data.dataset import Dataset
+from dtree_lab.learn import c50_prune, groups, validation
+from dtree_lab.learn.c45 import C45, MANY_VALUES
+from dtree_lab.learn.candidates import (
+    ALLOWED,
+    BELOW_THE_BAR,
+    MANY_VALUED,
+    NO_GAIN,
+    WINNOWED,
+    Candidates,
+)
+from dtree_lab.learn.fit import Fit, cost_weights
+from dtree_lab.learn.flow import Flow
+from dtree_lab.learn.grow import EMPTY, PURE, SPLIT, TOO_SMALL, Plan, grow
+from dtree_lab.learn.nodes import LEAF
+from dtree_lab.learn.prune import collapse
+from dtree_lab.learn.tally import Counter, Tally
+from dtree_lab.measures import CRUMB, Array
+
+NEARLY = 0.999  # this share of anything is as good as all of it
+LEAST_GAIN = 1e-4
+
+
+@dataclass
+class C50(C45):
+    subsets: bool = True
+    global_pruning: bool = True
+    winnow: bool = False
+    costs: Array | None = None  # [true class, predicted class]
+
+    # Winnowing and boosting set these on their own copies.
+    winnowed: tuple[int, ...] = field(default=(), kw_only=True)
+    has_bar: bool = field(default=True, kw_only=True)
+    leaves_a_row: float | None = field(default=None, kw_only=True)
+
+    name = "C5.0"
+
+    def stop(self, counts: Array, depth: int) -> Array:
+        outcome, weight = super().stop(counts, depth), counts.sum(axis=1)
+        outcome[(outcome == SPLIT) & (self._most_leaves(weight) < 2)] = TOO_SMALL
+        outcome[(outcome != EMPTY) & (counts.max(axis=1) >= NEARLY * weight)] = PURE
+        return outcome
+
+    def score(self, found: Candidates, tally: Tally, counter: Counter) -> None:
+        super().score(found, tally, counter)
+        if self.subsets and not counter.is_numeric[tally.feature[0]]:
+            heaviest = np.maximum.reduceat(tally.counts.sum(axis=0), tally.start)
+            may_group = (counter.n_values[tally.feature] > 2) & (tally.size > 1)
+            if (may_group := may_group & (heaviest > self.min_rows - CRUMB)).any():
+                tally = tally.only(may_group)
+                most = self._most_leaves(tally.weight) + 1
+                groups.score_groups(found, tally, counter.n_values, self.min_rows, most)
+
+    def n_cuts(self, found: Candidates, tally: Tally, runs: Array, tried: Array) -> Array:
+        """A cut through a wide gap is easier to name: there is room for only a few like it."""
+        here, first = (tally.node[runs], tally.feature[runs]), tally.start[runs]
+        span = tally.value[first + tally.size[runs] - 1] / 2 - tally.value[first] / 2
+        gap = found.above[here] / 2 - found.below[here] / 2
+        return np.asarray(span / np.maximum(gap, span / tried))
+
+    def choose(self, found: Candidates, weight: Array, counter: Counter) -> tuple[Array, Array]:
+        gain, verdict = found.gain - found.penalty, found.verdict
+        found.score[:] = measures.ratio(np.maximum(gain, 0), found.split_info)
+        verdict[:, self.winnowed] = WINNOWED
+        verdict[(verdict == ALLOWED) & (gain < LEAST_GAIN)] = NO_GAIN
+        verdict[(verdict == ALLOWED) & self._has_too_many(found, weight, counter)] = MANY_VALUED
+        bar = self._bar(gain, verdict == ALLOWED, weight, counter.data) * self.has_bar
+        verdict[(verdict == ALLOWED) & (gain < NEARLY * bar[:, None])] = BELOW_THE_BAR
+        return self._simplest_of_the_best(found, gain, counter), bar
+
+    def fit(self, data: Dataset, plan: Plan | None = None, held_out: Dataset | None = None) -> Fit:
+        rules, weights = self.prepare(data)
+        return rules.fit_weighted(Counter(data), Flow.at_root(len(data), weights), plan, held_out)
+
+    def prepare(self, data: Dataset) -> tuple["C50", Array]:
+        """The rules after winnowing, and the weights that costs give the rows."""
+        rules, weight = self, cost_weights(self.costs, data)
+        if self.winnow:
+            rules = replace(rules, winnow=False, winnowed=self._winnow(data))
+        if weight.min() < 1:
+            rules = replace(rules, min_rows=self.min_rows * weight.min())
+        return rules, weight[data.labels]
+
+    def fit_weighted(
+        self,
+        counter: Counter,
+        flow: Flow,
+        plan: Plan | None = None,
+        held_out: Dataset | None = None,
+    ) -> Fit:
+        """One tree on weighted rows, by rules that have been through `prepare`."""
+        data = counter.data
+        fit = Fit.unpruned(data, self, grow(counter, self, flow, plan))
+        fit.winnowed = self.winnowed
+        if held_out is not None:
+            validation.stop_early(fit, held_out)
+        collapse(fit, NEARLY, 0)
+        if self.prune:
+            # Regrowing would undo a plan or pre-pruning, and boosting spares itself the time.
+            regrows = self.leaves_a_row is None and not plan and held_out is None
+            c50_prune.Regrower(fit, counter, self.confidence, regrows).prune(flow)
+            if self.global_pruning and self.costs is None:
+                c50_prune.prune_globally(fit, data, flow)
+        fit.nodes.counts /= cost_weights(self.costs, data)  # `decide` applies the costs now
+        fit.costs = self.costs
+        if self.prune:
+            c50_prune.merge_leaves(fit)
+        return fit
+
+    def _most_leaves(self, weight: Array) -> Array:
+        """Boosting keeps later trees to about the size of the first, node by node."""
+        if self.leaves_a_row is None:
+            return np.full(len(weight), np.inf)
+        return np.floor(self.leaves_a_row * weight + 0.5)
+
+    def _has_too_many(self, found: Candidates, weight: Array, counter: Counter) -> Array:
+        """[node, feature]: whether the test has too many branches."""
+        n_values = np.where(counter.is_numeric, 0, counter.n_values)
+        branches = np.where(found.n_groups > 0, found.n_groups, n_values)
+        too_many: Array = branches > self._most_leaves(weight)[:, None] + 1
+        many = ~counter.is_numeric & (n_values + 1 >= MANY_VALUES * len(counter.data))
+        return too_many if self.subsets or many.all() else too_many | many
+
+    def _bar(self, gain: Array, allowed: Array, weight: Array, data: Dataset) -> Array:
+        """The average gain on small tables; on large ones, the cost of naming one test."""
+        n_tests = np.maximum(allowed.sum(axis=1), 1)
+        large = min(max((len(data) // data.n_classes - 500) / 500, 0), 1)
+        average, naming = (gain * allowed).sum(axis=1) / n_tests, np.log2(n_tests) / weight
+        return np.asarray((1 - large) * average + large * 0.9 * naming)
+
+    def _simplest_of_the_best(self, found: Candidates, gain: Array, counter: Counter) -> Array:
+        """The best ratio, unless a later one is as near as makes no odds and has fewer branches."""
+        ratios = np.where(found.verdict == ALLOWED, found.score, 0)
+        best, leader = ratios.max(axis=1, keepdims=True), measures.first_best(ratios)
+        close = (ratios > NEARLY * best) & (np.arange(ratios.shape[1]) >= leader[:, None])
+        plain = np.where(counter.is_numeric, 2, counter.n_values) + 1
+        branches = np.where(close, np.where(found.n_groups > 0, found.n_groups, plain), np.inf)
+        fewest = branches == branches.min(axis=1, keepdims=True)
+        return np.where(best[:, 0] > 0, measures.first_best(np.where(fewest, gain, -1)), LEAF)
+
+    def _winnow(self, data: Dataset) -> tuple[int, ...]:
+        """The features that a trial tree on half the rows never uses, or does better without."""
+        by_class = data.labels.argsort(kind="stable")
+        if len(by_class) < 2:
+            return ()
+        half, other = (data.take(np.sort(by_class[first::2])) for first in (0, 1))
+        trial = replace(self, winnow=False, has_bar=False, global_pruning=False, prune=True)
+        trial.min_rows = max(self.min_rows / 2, 2)
+
+        def errors(fit: Fit, unknown: int | None = None) -> float:
+            cells = other.cells.copy()
+            cells[[] if unknown is None else unknown] = np.nan
+            answers = fit.predict(cells)
+            if self.costs is None:
+                return float((answers != other.labels).sum())
+            return float(self.costs[other.labels, answers].sum())
+
+        fit = trial.fit(half)
+        base, tested = errors(fit), fit.nodes.tested()
+        harmful = tuple(feature for feature in tested if errors(fit, feature) < base)
+        if harmful and errors(replace(trial, winnowed=harmful).fit(half)) > base:
+            harmful = ()
+        unused = set(range(len(data.cells))) - tested - fit.growth.nodes.tested()
+        return tuple(sorted({*harmful, *unused}))

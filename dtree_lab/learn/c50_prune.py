@@ -1,0 +1,139 @@
+"""What C5.0 adds to C4.5's pruning: regrowing, a global pass, and merging like leaves."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dtree_lab.data.dataset import Dataset
+from dtree_lab.learn.fit import CUT, KEEP, Fit, Review
+from dtree_lab.learn.flow import Flow
+from dtree_lab.learn.grow import Growth, grow_from
+from dtree_lab.learn.nodes import END, LEAF
+from dtree_lab.learn.prune import Pessimist
+from dtree_lab.learn.tally import Counter
+from dtree_lab.measures import CRUMB, TIE, Array, total_errors
+
+LEAST_TO_RAISE = 0.1  # of its parent's weight
+ENOUGH_TO_KEEP = 0.95  # a raised subtree that had less of the weight is grown again
+
+
+class Regrower(Pessimist):
+    """C5.0's local pruning."""
+
+    release_8 = True
+
+    def __init__(self, fit: Fit, counter: Counter, confidence: float, regrows: bool) -> None:
+        super().__init__(fit, counter.data, confidence)
+        self.counter, self.regrows = counter, regrows
+
+    def total(self, expected: Array, counts: Array, parent: Array, owner: Array) -> Array:
+        """Siblings too light to be branches are estimated together, as one leaf."""
+        weight = counts.sum(axis=1)
+        light = ((weight < self.fit.rules.min_rows - CRUMB) & (weight > 0)).nonzero()[0]
+        if len(light):
+            first = light[parent[light].searchsorted(parent[light])]
+            pools = np.zeros_like(counts)
+            np.add.at(pools, first, counts[light])
+            expected = expected.copy()
+            expected[light] = self.estimate(pools[light])
+        return super().total(expected, counts, parent, owner)
+
+    def heir(self, ids: Array, children: Array, parent: Array) -> Array:
+        """The heaviest subtree of some size, unless it only cuts the same number again."""
+        nodes, above = self.nodes, ids[parent]
+        weight, feature = nodes.counts[children].sum(axis=1), nodes.feature[children]
+        again = (feature == nodes.feature[above]) & ~np.isnan(nodes.threshold[above])
+        large = weight >= LEAST_TO_RAISE * nodes.counts[above].sum(axis=1)
+        weight[(feature == LEAF) | again | ~large] = -1
+        best = self.heaviest(ids, weight)
+        return np.where(weight[best] < 0, LEAF, children[best])
+
+    def settle(self, ids: Array, child: Array, flow: Flow, depth: int) -> None:
+        """Below a raised test that has gained many rows, grow afresh."""
+        nodes = self.nodes
+        gained = nodes.counts[child].sum(axis=1) < ENOUGH_TO_KEEP * nodes.counts[ids].sum(axis=1)
+        if self.regrows and gained.any():
+            ids, size = ids[gained], len(nodes)
+            flow = flow.reaching(ids, size)
+            kept = ids, nodes.feature[ids], nodes.threshold[ids], nodes.n_children[ids]
+            children = nodes.split(*kept, nodes.grouping[ids])
+            grow_from(Growth(nodes), self.counter, self.fit.rules, children, flow, {}, depth + 1)
+            self.expected = np.append(self.expected, np.zeros(len(nodes) - size))
+            self.fit.reviews[-1] = replace(self.fit.reviews[-1], regrown=ids)
+
+
+def prune_globally(fit: Fit, data: Dataset, flow: Flow) -> None:
+    """Spend one standard error of training errors on cutting the subtrees that buy least."""
+    nodes, as_leaf = fit.nodes, total_errors(fit.nodes.counts.T)
+    as_subtree = nodes.sum_over_leaves(as_leaf)
+    errors = _training_errors(fit, data, flow) if np.isnan(data.cells).any() else as_subtree[0]
+    budget = np.sqrt(max(errors * (1 - errors / len(flow)), 0))
+    n_leaves = nodes.sum_over_leaves(nodes.counts.sum(axis=1) > CRUMB)
+    ids, low, high = _spans(fit, as_leaf - as_subtree <= budget)
+    extra, saved, log = (as_leaf - as_subtree)[ids], n_leaves[ids] - 1, []
+    while (affordable := (extra <= budget) & (saved > 0)).any():
+        price = np.where(affordable, extra / np.maximum(saved, 1), np.inf)
+        cheapest = (price <= price.min() + TIE).nonzero()[0]
+        reach = np.maximum.accumulate(high[cheapest])
+        cheapest = cheapest[low[cheapest] >= np.append(0, reach[:-1])]  # none inside another
+        if (budget := budget - extra[cheapest].sum()) < 0:
+            break
+        for place in cheapest:
+            log.append((ids[place], extra[place]))
+            holds_it = high[:place] >= high[place]
+            extra[:place][holds_it] -= extra[place]
+            saved[:place][holds_it] -= saved[place]
+            saved[place : low.searchsorted(high[place])] = 0
+    if log:
+        cut, added = map(np.array, zip(*log, strict=True))
+        fit.apply(Review("global", cut, as_leaf[cut], as_leaf[cut] - added, np.full(len(cut), CUT)))
+
+
+def _training_errors(fit: Fit, data: Dataset, flow: Flow) -> float:
+    return float(flow.weights[(fit.predict(data.cells) != data.labels)[flow.rows]].sum())
+
+
+def _spans(fit: Fit, keep: Array) -> tuple[Array, Array, Array]:
+    """The kept inner nodes in reading order, and the range of leaves that is below each."""
+    nodes, inner = fit.nodes, []
+    width, low = nodes.sum_over_leaves(np.ones(len(nodes))), np.zeros(len(nodes))
+    for ids in nodes.levels():
+        children, parent = nodes.children(ids)
+        before = width[children].cumsum() - width[children]
+        low[children] = low[ids[parent]] + before - before[parent.searchsorted(parent)]
+        inner.append(ids[keep[ids] & (nodes.feature[ids] != LEAF)])
+    ids = np.concatenate(inner)
+    ids = ids[low[ids].argsort(kind="stable")]
+    return ids, low[ids], low[ids] + width[ids]
+
+
+def merge_leaves(fit: Fit) -> None:
+    """Under a test on three or more values, make one leaf of the leaves that answer alike."""
+    nodes, size = fit.nodes, len(fit.nodes)
+    ids = np.concatenate(list(nodes.levels()))
+    ids = ids[nodes.n_children[ids] > 2]
+    if not len(ids):
+        return
+    children, parent = nodes.children(ids)
+    kind = np.where(nodes.feature[children] == LEAF, fit.labels()[children], -1 - children)
+    _, first, like = np.unique(parent + 1j * kind, return_index=True, return_inverse=True)
+    n_kinds = np.bincount(parent[first])
+    merging = (n_kinds > 1) & (n_kinds < nodes.n_children[ids])
+    if not merging.any():
+        return
+    # Siblings are neighbours, so the children that remain move to new numbers.
+    stays = np.sort(first[merging[parent[first]]])
+    moving = merging[parent].nonzero()[0]
+    new = size + stays.searchsorted(first[like])
+    ids, n_kinds, starts = ids[merging], n_kinds[merging], parent.searchsorted(merging.nonzero()[0])
+    tables = [
+        np.append(new[start + nodes.groups(node)] - new[start], END)
+        for node, start in zip(ids, starts, strict=True)
+    ]
+    grouping = nodes.add_groupings(np.concatenate(tables))
+    fresh = nodes.split(ids, nodes.feature[ids], nodes.threshold[ids], n_kinds, grouping)
+    np.add.at(nodes.counts, new[moving], nodes.counts[children[moving]])
+    nodes.raise_children(fresh, children[stays])
+    errors = total_errors(nodes.counts.T)
+    as_subtree, keep = nodes.sum_over_leaves(errors)[ids], np.full(len(ids), KEEP)
+    fit.apply(Review("merge", ids, errors[ids], as_subtree, keep))

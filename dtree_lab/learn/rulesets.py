@@ -1,0 +1,188 @@
+"""C5.0's rule sets: the few rules from a tree that describe its table most briefly."""
+
+from dataclasses import dataclass
+from math import log2
+
+import numpy as np
+
+from dtree_lab.data.dataset import Dataset, Schema
+from dtree_lab.learn import progress
+from dtree_lab.learn.fit import Fit, Model, batches, cheapest, cost_weights
+from dtree_lab.learn.nodes import ranges
+from dtree_lab.learn.rule_search import THEORY_WEIGHT, Rule, Search, log_factorial
+from dtree_lab.measures import CRUMB, TIE, Array, first_best, total_errors
+
+__all__ = ["Rule", "RuleSet", "rule_set"]
+
+
+@dataclass(frozen=True)
+class RuleSet(Model):
+    """Rules in no order. All that match a row vote for their class, each by its confidence."""
+
+    schema: Schema
+    rules: tuple[Rule, ...]
+    default: int  # the class for a row that no rule matches
+    costs: Array | None = None  # unless the rows were weighted by them already
+    winnowed: tuple[int, ...] = ()
+
+    def matches(self, cells: Array) -> Array:
+        """[rule, row]: whether the row meets all the rule's conditions."""
+        matches = np.ones((len(self.rules), cells.shape[1]), bool)
+        for rule, match in zip(self.rules, matches, strict=True):
+            for condition in rule.conditions:
+                match &= condition.holds(cells)
+        return matches
+
+    def proba(self, cells: Array) -> Array:
+        """[row, class]: each class's share of the votes."""
+        return self._poll(cells)[0]
+
+    def predict(self, cells: Array) -> Array:
+        return self.vote(cells)[0]
+
+    def vote(self, cells: Array) -> tuple[Array, Array]:
+        """Each row's class, and the confidence of the best rule for it: a half by default."""
+        shares, surest = self._poll(cells)
+        shares[:, self.default] += 2 * TIE
+        labels = cheapest(shares, self.costs)
+        return labels, np.maximum(surest[np.arange(len(labels)), labels], 0.5)
+
+    def asked(self, cells: Array) -> Array:
+        asked = np.zeros(cells.shape, bool)
+        for rows, batch in batches(cells):
+            for rule, match in zip(self.rules, self.matches(batch), strict=True):
+                asked[[condition.feature for condition in rule.conditions], rows] |= match
+        return asked
+
+    def _poll(self, cells: Array) -> tuple[Array, Array]:
+        """[row, class]: the share of the votes, and the largest single vote."""
+        votes, surest = np.zeros((2, len(self.schema.classes), cells.shape[1]))
+        for rows, batch in batches(cells):
+            for rule, match in zip(self.rules, self.matches(batch), strict=True):
+                here, vote = (rule.label, rows.start + match.nonzero()[0]), _vote(rule) / 1000
+                votes[here] += vote
+                surest[here] = np.maximum(surest[here], vote)
+        votes[self.default, ~votes.any(axis=0)] = 1
+        return (votes / votes.sum(axis=0)).T, surest.T
+
+
+def rule_set(fit: Fit, data: Dataset, weights: Array | None = None) -> RuleSet:
+    """The rules of a tree, judged on the rows that it was trained on."""
+    by_class = cost_weights(fit.costs, data)
+    weights = by_class[data.labels] if weights is None else weights
+    search = Search(data, weights)
+    found = search.candidates(fit)
+    poll = _Poll(search, found)
+    for index in _cover_each_class(poll, fit.rules.min_rows):
+        poll.toggle(index)
+    tree_errors = fit.nodes.sum_over_leaves(total_errors((fit.nodes.counts * by_class).T))[0]
+    _shorten(poll, tree_errors)
+    rules = [rule for rule, chosen in zip(found, poll.chosen, strict=True) if chosen]
+    rules.sort(key=lambda rule: (rule.label, -rule.confidence))
+    costs = fit.costs if (by_class == 1).all() else None
+    return RuleSet(data.schema, tuple(rules), _default(poll), costs, fit.winnowed)
+
+
+def _vote(rule: Rule) -> int:
+    """In thousandths, so that votes add up and tie exactly."""
+    return int(1000 * rule.confidence + 0.5)
+
+
+class _Poll:
+    """The chosen rules' votes on the training rows."""
+
+    def __init__(self, search: Search, rules: list[Rule]) -> None:
+        self.search, self.rules, self.labels = search, rules, search.data.labels
+        self.covers = [search.rows(rule).astype(np.int32) for rule in rules]
+        self.label = np.array([rule.label for rule in rules], np.intp)
+        self.swing = np.array([_vote(rule) for rule in rules], np.int32)  # negative once chosen
+        self.votes = np.zeros((len(self.labels), search.data.n_classes), np.int32)
+        # An entry for each rule that covers each row, row by row.
+        rows = np.concatenate([np.zeros(0, np.int32), *self.covers])
+        self.n_entries = np.bincount(rows, minlength=len(self.labels))
+        self.first, free = np.array([self.n_entries.cumsum() - self.n_entries] * 2)
+        self.rule, self.mends = np.empty(len(rows), np.int32), np.zeros(len(rows), np.int8)
+        for index, cover in enumerate(self.covers):
+            self.rule[free[cover]] = index
+            free[cover] += 1
+        self.saving = np.zeros(len(rules))  # [rule]: the errors that toggling it would mend
+
+    @property
+    def chosen(self) -> Array:
+        return self.swing < 0
+
+    def toggle(self, index: int) -> None:
+        self.votes[self.covers[index], self.label[index]] += self.swing[index]
+        self.swing[index] *= -1
+
+    def reckon(self, rows: Array) -> None:
+        """Bring `saving` up to date with the votes on these rows."""
+        entry, place = ranges(self.first[rows], self.n_entries[rows])
+        rule, votes, truth = self.rule[entry], self.votes[rows], self.labels[rows]
+        # A row is right while its class has a vote and leads, or ties and comes first.
+        own = votes[np.arange(len(rows)), truth]
+        lead = own[:, None] - votes - (np.arange(votes.shape[1]) < truth[:, None])
+        lead[np.arange(len(rows)), truth] = own - 1
+        label, swing = self.label[rule], self.swing[rule]
+        least, n_ahead = lead.min(axis=1)[place], (lead < 0).sum(axis=1)[place]
+        rival = lead.take(place * votes.shape[1] + label)
+        against = (n_ahead == (rival < 0)) & (rival >= swing)
+        is_right = np.where(label == truth[place], least + swing >= 0, against)
+        mends = is_right.view(np.int8) - (least >= 0)
+        moved = (mends != self.mends[entry]).nonzero()[0]
+        change = (mends[moved] - self.mends[entry[moved]]) * self.search.weights[rows[place[moved]]]
+        self.saving += np.bincount(rule[moved], change, len(self.rules))
+        self.mends[entry[moved]] = mends[moved]
+
+
+def _cover_each_class(poll: _Poll, min_rows: float) -> list[int]:
+    """A first choice: for each class, its surest rules while they add more right than wrong."""
+    chosen, weights = [], poll.search.weights
+    order = sorted(range(len(poll.rules)), key=lambda index: poll.swing[index], reverse=True)
+    for label, uncovered in enumerate(poll.search.totals):
+        fresh, mistaken = weights.copy(), 0.0
+        for index in order:
+            if poll.rules[index].label == label and uncovered > mistaken + CRUMB:
+                rows = poll.covers[index]
+                wrong, right = np.bincount(poll.labels[rows] == label, fresh[rows], 2)
+                if right - wrong > min_rows + CRUMB:
+                    chosen.append(index)
+                    fresh[rows], uncovered, mistaken = 0, uncovered - right, mistaken + wrong
+    return chosen
+
+
+def _shorten(poll: _Poll, tree_errors: float) -> None:
+    """Add or drop one rule at a time, while that shortens the rules plus their exceptions."""
+    search, n_classes = poll.search, poll.search.data.n_classes
+    if not poll.rules:
+        return
+    chance = (tree_errors + n_classes - 1) / (int(np.count_nonzero(search.weights)) + n_classes)
+    chance = 0.45 if chance > 0.5 else chance
+    bits_an_error = log2((1 - chance) / chance * (n_classes - 1))
+    length = np.array([len(rule.conditions) for rule in poll.rules])
+    bits = np.array([sum(map(search.cost, rule.conditions)) for rule in poll.rules])
+    bits += np.log2(length) - log_factorial(length)
+    order_bits = log_factorial(np.arange(len(bits) + 2))  # the order of the rules says nothing
+    for rows in np.array_split(np.arange(len(poll.labels)), 1 + len(poll.rule) // 200_000):
+        poll.reckon(rows)
+    seen, last = set(), None
+    while (state := poll.chosen.tobytes()) not in seen:
+        seen.add(state)
+        chosen, sign = poll.chosen, np.sign(poll.swing)
+        progress.report(f"choosing rules, {chosen.sum():,} at present")
+        now = max(bits[chosen].sum() - order_bits[chosen.sum()], 0)
+        then = np.maximum(bits[chosen].sum() + sign * bits - order_bits[chosen.sum() + sign], 0)
+        saved = np.rint(100 * (THEORY_WEIGHT * (now - then) + bits_an_error * poll.saving))
+        saved += chosen / 2  # dropping a rule wins a tie
+        saved[[] if last is None else last] = 0
+        if saved[last := int(saved.argmax())] <= 0:
+            break
+        poll.toggle(last)
+        poll.reckon(poll.covers[last])
+
+
+def _default(poll: _Poll) -> int:
+    """The class that is common both among the uncovered rows and in the whole table."""
+    search, uncovered = poll.search, ~poll.votes.any(axis=1)
+    left = np.bincount(poll.labels, search.weights * uncovered, len(search.totals))
+    return int(first_best((left + 1) / (left.sum() + 2) + search.totals / search.totals.sum()))
