@@ -9,7 +9,7 @@ import pytest
 import reference as references
 
 import dtree_lab as dl
-from dtree_lab.data import formats
+from dtree_lab.data import workbooks
 from dtree_lab.data.read import read, read_with_report
 
 ROWS = [["sky", "heat", "go"], ["sun", 21.5, "yes"], ["sun", 18, "no"], ["rain", 9, "no"]]
@@ -108,6 +108,7 @@ def test_arff_keeps_its_declared_kinds():
         ("https://example.invalid/days.csv", "Download the file"),
         ("sky,go\nsun,yes", r"read\(text="),
         (".", "folder"),
+        (io.BytesIO(b"<html><table><tr><td>a,b"), "web page"),
         (None, "either a file"),
         ([["sun", "yes"]], "not a list"),
         (io.BytesIO(b"PK\x03\x04 cut short"), "cannot be opened as a workbook"),
@@ -133,7 +134,7 @@ def test_limits(tmp_path, monkeypatch):
     far = workbook(tmp_path / "a.xlsx", lambda book: book["days"].cell(9000, 16384, 1), days=ROWS)
     with pytest.raises(ValueError, match="row 9,000 and column 16,384"):
         read(far)
-    monkeypatch.setattr(formats, "MOST_UNPACKED_BYTES", 10**6)
+    monkeypatch.setattr(workbooks, "MOST_UNPACKED_BYTES", 10**6)
     with zipfile.ZipFile(tmp_path / "b.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 2 * 10**6)
     with pytest.raises(ValueError, match="unpacks to more than"):

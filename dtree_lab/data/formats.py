@@ -3,32 +3,25 @@
 import csv
 import io
 import re
-import zipfile
-import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from dtree_lab.data.columns import GAP, Kind, show_number
-from dtree_lab.data.grid import Grid, check_size, first_large, listed
-
-if TYPE_CHECKING:
-    from python_calamine import CalamineWorkbook
+from dtree_lab.data.columns import Kind
+from dtree_lab.data.grid import Grid, cell_text, check_size
+from dtree_lab.data.workbooks import OLD_EXCEL, ZIP, workbook_grid
 
 MOST_BYTES = 50_000_000
-MOST_UNPACKED_BYTES = 200_000_000
-ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 SEPARATORS = [",", ";", "\t", "|", "，", "；", " "]
 SAMPLE = 20_000  # characters in which to look for the separator and the widest line
 
 ARFF = re.compile(r"(?:\s|%.*\n)*+@relation\b", re.IGNORECASE)
+MARKUP = re.compile(r"""\s*(<(!doctype|html|table|\?xml)|(\[\s*)?\{\s*")""", re.IGNORECASE)
 FENCE = re.compile(r"^[ \t]*```\w*[ \t]*$", re.MULTILINE)
 SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?=\n)', re.IGNORECASE)
-USED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d+)"[^>]*+(?<!/)>')
 
 
 def file_grid(
@@ -36,7 +29,7 @@ def file_grid(
 ) -> Grid:
     """The content decides the format, since a file called .xls is often text."""
     if data.startswith((ZIP, OLD_EXCEL)):
-        return _workbook_grid(data, sheet, notes)
+        return workbook_grid(data, sheet, notes)
     if sheet is not None:
         raise ValueError("This is a text file, which has no sheets: leave out sheet=.")
     return text_grid(_decode(data, encoding, notes), sep)
@@ -52,6 +45,8 @@ def text_grid(text: str, sep: str | None) -> Grid:
         text = FENCE.sub("", text)
     if not text or text.isspace():
         raise ValueError("There is nothing to read: the file or the text is empty.")
+    if MARKUP.match(text):
+        raise ValueError("This is a web page, XML or JSON. Open it and save the table as .xlsx.")
     if ARFF.match(text):
         return _arff_grid(text)
     if declared := SEPARATOR_LINE.match(text):
@@ -83,7 +78,7 @@ def _decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
             f"The file cannot be read as {name} ({error}). Name its encoding, as in encoding='gbk'."
         ) from None
     if not (encoding or text.isascii() or name.lower().startswith("utf")):
-        notes.append(f"Read the text as {name} (encoding=).")
+        notes.append(f"Read the text as {name} (if it looks wrong, use encoding=).")
     return text
 
 
@@ -141,81 +136,5 @@ def _arff_grid(text: str) -> Grid:
         for name, kind in content["attributes"]
     }
     check_size(len(content["data"]), len(kinds))
-    rows = [list(kinds), *([_cell_text(cell) for cell in row] for row in content["data"])]
+    rows = [list(kinds), *([cell_text(cell) for cell in row] for row in content["data"])]
     return replace(Grid.of(pd.DataFrame(rows, dtype=object)), kinds=kinds)
-
-
-def _workbook_grid(data: bytes, sheet: str | int | None, notes: list[str]) -> Grid:
-    from python_calamine import CalamineError, SheetVisibleEnum, load_workbook
-
-    try:
-        if data.startswith(ZIP):
-            _check_unpacked_size(data)
-        book = load_workbook(io.BytesIO(data))
-        if sheet is not None:
-            return _sheet_grid(book, _sheet_name(book.sheet_names, sheet))
-        names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        grids = {name: _sheet_grid(book, name) for name in names or book.sheet_names}
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise ValueError(
-            f"This cannot be opened as a workbook ({error}). Save it as .xlsx, with no password."
-        ) from None
-    sizes = {name: int(grid.filled.sum()) for name, grid in grids.items()}
-    name = list(sizes)[first_large(list(sizes.values()))]
-    if others := [repr(other) for other in sizes if sizes[other] and other != name]:
-        notes.append(f"Took sheet {name!r}, not {listed(others)} (sheet=).")
-    return grids[name]
-
-
-def _check_unpacked_size(data: bytes) -> None:
-    """A small workbook can unpack to gigabytes, or ask for them with one far-off cell."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(part.file_size for part in archive.infolist()) > MOST_UNPACKED_BYTES:
-            limit = f"{MOST_UNPACKED_BYTES // 10**6} MB"
-            raise ValueError(f"This workbook unpacks to more than the limit of {limit}.")
-        for part in archive.namelist():
-            if "worksheets/" in part and (used := USED_CELL.findall(archive.read(part))):
-                columns = {letters.decode() for letters, _ in used}
-                check_size(int(used[-1][1]), max(map(column_number, columns)))
-
-
-def column_number(letters: str) -> int:
-    """A spreadsheet's column A is 1, and AA is 27."""
-    return sum(26**power * (ord(letter) - 64) for power, letter in enumerate(reversed(letters)))
-
-
-def _sheet_name(names: list[str], sheet: str | int) -> str:
-    if str(sheet) in names:
-        return str(sheet)
-    if isinstance(sheet, int) and 1 <= sheet <= len(names):
-        return names[sheet - 1]
-    raise ValueError(
-        f"There is no sheet {sheet!r}. sheet= takes a number from 1, or one of {listed(names, 30)}."
-    )
-
-
-def _sheet_grid(book: "CalamineWorkbook", name: str) -> Grid:
-    from python_calamine import MergedCellsNotSupported
-
-    try:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-        merged = sheet.merged_cell_ranges
-    except MergedCellsNotSupported:  # .ods
-        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
-    check_size(sheet.total_height, sheet.total_width)
-    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True) or [[""]]
-    grid = Grid.of(pd.DataFrame([list(map(_cell_text, row)) for row in rows], dtype=object))
-    for (top, left), (bottom, _) in merged:  # a cell merged downwards speaks for each of its rows
-        span = grid.cells[top : bottom + 1, left : left + 1]
-        span[:] = span[:1]
-    return grid
-
-
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, str):
-        return cell
-    if isinstance(cell, bool):
-        return str(cell).upper()
-    if isinstance(cell, float):
-        return show_number(cell)
-    return GAP if cell is None else str(getattr(cell, "value", cell))  # an error has a value

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from dtree_lab.data.columns import Kind
+from dtree_lab.data.columns import GAP, Kind, show_number
 from dtree_lab.measures import Array
 
 MOST_ROWS = 500_000
@@ -74,6 +74,22 @@ def tidy(word: str) -> str:
     if not word.isascii():
         word = unicodedata.normalize("NFC", word).translate(INVISIBLE)
     return " ".join(word.split())
+
+
+def cell_text(cell: object) -> str:
+    """A cell of a workbook or an ARFF file, as it would be typed."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, float):
+        return show_number(cell)
+    return GAP if cell is None else str(getattr(cell, "value", cell))  # an error has a value
+
+
+def column_number(letters: str) -> int:
+    """A spreadsheet's column A is 1, and AA is 27."""
+    return sum(26**power * (ord(letter) - 64) for power, letter in enumerate(reversed(letters)))
 
 
 def check_size(rows: int, columns: int) -> None:

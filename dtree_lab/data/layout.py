@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from dtree_lab.data.columns import is_gap
-from dtree_lab.data.formats import column_number
-from dtree_lab.data.grid import Grid, counted, first_large, listed
+from dtree_lab.data.grid import Grid, column_number, counted, first_large, listed
 from dtree_lab.data.row_names import MARK
 from dtree_lab.measures import Array
 
@@ -30,11 +29,7 @@ def find_table(
         raise ValueError("header= takes True, False, or the header's line number counted from 1.")
     if grid.kinds:
         return grid.row(0), grid.rows(slice(1, None))
-    if cells:
-        grid = _within(grid, cells)
-    if header and header is not True:
-        grid = grid.rows(grid.lines >= header)
-    grid = _without_blanks(grid if cells else _main_block(_without_blanks(grid, False), notes))
+    grid = _without_blanks(_region(grid, header, cells, notes))
     top = 0 if cells or type(header) is int else _first_row(grid)
     table = grid.rows(slice(top, None))
     has_header = _has_header(table) if header is None else bool(header)
@@ -42,11 +37,23 @@ def find_table(
     body = table.rows(slice(int(has_header), None))
     if not cells:
         body = _data_rows(body, table.cells[0] if has_header else None)
-    _check_lengths(body, table)
+        _check_one_table(body)
+    if names and _lacks_first_name(table, body):
+        names = ["", *names[:-1]]
+    else:
+        _check_lengths(body, table)
     if aside := [*grid.lines[:top], *np.setdiff1d(table.lines[has_header:], body.lines, True)]:
         plural = "s" * (len(aside) > 1)
         notes.append(f"Set aside line{plural} {listed(aside)}: not rows of the table (cells=).")
     return names, body
+
+
+def _region(grid: Grid, header: bool | int | None, cells: str | None, notes: list[str]) -> Grid:
+    if cells:
+        grid = _within(grid, cells)
+    if type(header) is int:
+        grid = grid.rows(grid.lines >= header)
+    return grid if cells else _main_block(_without_blanks(grid, columns_too=False), notes)
 
 
 def _within(grid: Grid, cells: str) -> Grid:
@@ -91,6 +98,8 @@ def _first_row(grid: Grid) -> int:
     usual = filled[counts > 1].mean(axis=0) > 0.5 if (counts > 1).any() else filled[0]
     usual[0] &= usual.sum() <= 2  # row names often have no heading
     top = int(np.argmax(filled[:, usual].all(axis=1)))
+    while grid.row(top)[0].startswith("# ") and top + 1 < len(grid) and _is_heading(grid, top + 1):
+        top += 1  # a comment, with as many commas as the header
     # A full row of data may lie below rows with gaps, or below a header that lacks some names.
     while top and filled[top - 1, 1:].any() and sum(_votes(grid, top)) < 0:
         top -= 1
@@ -122,6 +131,10 @@ def _vote(word: str, below: list[str]) -> int:
     if _mostly_numbers(below):
         return -1 if NUMBER_LIKE.fullmatch(word) else 2
     return int(len(set(below)) < len(below))  # a new word, where words repeat
+
+
+def _is_heading(grid: Grid, place: int) -> bool:
+    return min(votes := _votes(grid, place)) >= 0 and any(votes)
 
 
 def _has_header(table: Grid) -> bool:
@@ -188,6 +201,28 @@ def _is_footer(body: Grid, place: int) -> bool:
     above = zip(row, _columns_below(body, -1), strict=True)
     under_words = [word for word, words in above if not _mostly_numbers(words)]
     return len(under_words) > 1 and not any(under_words) and only_numbers
+
+
+def _check_one_table(body: Grid) -> None:
+    """After an empty line, a row of words that fit none of the columns begins another table."""
+    starts = np.flatnonzero(np.diff(body.lines) > 1)[:LOOK] + 1
+    for start in starts[starts < len(body) - 1]:
+        above, row = _columns_below(body.rows(slice(start)), -1), body.row(start)
+        is_new = all(word not in words for word, words in zip(row, above, strict=True))
+        is_word = [not NUMBER_LIKE.fullmatch(word) for word in row]
+        if is_new and all(is_word) and any(map(_vote, row, above)) and _is_heading(body, start):
+            raise ValueError(
+                f"Line {body.lines[start]} ({listed(row)}) seems to begin a second table. "
+                "Say where yours is, as in cells='A1:E15'."
+            )
+
+
+def _lacks_first_name(table: Grid, body: Grid) -> bool:
+    """Whether the header skips the row names, as it does when R or pandas prints a table."""
+    if table.lengths is None or body.lengths is None or table.cells[0, -1]:
+        return False
+    is_one_short = bool((body.lengths == table.lengths[0] + 1).all())
+    return is_one_short and len(set(body.cells[:, 0])) == len(body)
 
 
 def _check_lengths(body: Grid, table: Grid) -> None:

@@ -93,9 +93,9 @@ def typed(
     column: Texts, kind: Kind | None, decimal: str, merge: bool, notes: list[str]
 ) -> pd.Series:
     """The column, in a dtype from which `encode_column` decides on the same kind again."""
-    is_label = kind != "number" and LABEL.search(column.joined)
+    is_label = kind != "number" and bool(LABEL.search(column.joined))
     if kind == "category":  # 85% and 1,234 keep their spelling
-        is_label = is_label or any(as_number(word) is None for word in column.words)
+        is_label = is_label or not _all_numbers(column.words)
     numbers = None if is_label else _numbers(column, kind, decimal, notes)
     if numbers is None:
         return _words(column, merge, notes)
@@ -124,6 +124,10 @@ def holds_numbers(cells: pd.Series) -> bool:
 def as_category(cells: pd.Series) -> pd.Series:
     places, values = pd.factorize(cells)
     return pd.Series(pd.Categorical.from_codes(places, pd.Index(values.tolist())))
+
+
+def _all_numbers(words: Sequence[str]) -> bool:
+    return all(as_number(word) is not None for word in words)
 
 
 def _plain(word: str) -> str:
@@ -187,7 +191,7 @@ def _words(column: Texts, merge: bool, notes: list[str]) -> pd.Series:
         notes.append(f"Dates are read as text: {column.where(dates[0])} (ignore=).")
     distinct = pd.Series([None if is_gap(word) else word for word in words], dtype="str")
     cells = pd.Series(distinct.array.take(column.places), copy=False)
-    return as_category(cells) if encode_column(distinct)[0].is_numeric else cells
+    return as_category(cells) if _all_numbers(words) else cells
 
 
 def _one_spelling(column: Texts, notes: list[str]) -> list[str]:
