@@ -39,11 +39,13 @@ def changed_cell(old, new):
     return nbformat.v4.new_code_cell(source, execution_count=1, outputs=[stored])
 
 
-def test_a_changed_number_fails_and_a_moved_shape_passes(tmp_path):
+def test_a_changed_number_fails_and_a_moved_shape_passes(tmp_path, monkeypatch):
+    # The inner run must not inherit the outer one's paths or report file.
+    monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)
     path = tmp_path / "lesson.ipynb"
     nbformat.write(nbformat.v4.new_notebook(cells=[changed_cell(*edit) for edit in VERDICTS]), path)
     options = ["-v", "--color=no", "-c", "pyproject.toml", "--rootdir", tmp_path]
-    command = [sys.executable, "-m", "pytest", *options, f"--junitxml={tmp_path / 'xml'}", path]
+    command = [sys.executable, "-m", "pytest", *options, path]
     report = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
     assert re.findall(r"Cell \d+ (PASSED|FAILED)", report) == list(VERDICTS.values()), report
 
