@@ -68,6 +68,7 @@ def hub_config(home, port, token):
         "SimpleLocalProcessSpawner": {"home_dir_template": str(home / "{username}")},
         "Spawner": {
             "ip": "127.0.0.1",
+            "default_url": "/doc/tree/00_start_here.ipynb",
             "args": ["--allow-root", "--LabApp.extension_manager=readonly"],
             "environment": {"JUPYTER_CONFIG_PATH": str(home / "etc")},
         },
