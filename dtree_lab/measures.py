@@ -61,9 +61,13 @@ def gain(branches: Array, unknown: float = 0.0, measure: Impurity = total_entrop
     return float(without_noise(fall / max(branches.sum() + unknown, CRUMB)))
 
 
+def branch_sizes(branches: Array, unknown: float = 0.0) -> Array:
+    """The weight of each branch. Rows whose value is unknown count as one more."""
+    return np.append(branches.sum(axis=1), unknown)
+
+
 def split_info(branches: Array, unknown: float = 0.0) -> float:
-    """The entropy of the branch sizes. Rows whose value is unknown count as one more branch."""
-    return float(impurity(np.append(branches.sum(axis=1), unknown)))
+    return float(impurity(branch_sizes(branches, unknown)))
 
 
 def ratio(gains: Array | float, split_infos: Array | float) -> Array:

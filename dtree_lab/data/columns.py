@@ -91,7 +91,7 @@ def encode_column(cells: pd.Series, kind: Kind | None = None) -> tuple[Column, A
         numbers = _numbers(distinct)
         if len(numbers) < len(distinct) and kind == "number":
             word = distinct[len(numbers)]
-            row = cells.index[np.argmax(places == len(numbers))]
+            row = cells.index[int(np.argmax(places == len(numbers)))]
             raise ValueError(f"Column {name!r} should hold numbers, but row {row} has {word!r}.")
         if len(numbers) == len(distinct):
             if kind == "number" or not _are_codes(numbers):
@@ -173,6 +173,6 @@ def _spread(per_value: Sequence[float], places: Array) -> Array:
 
 def _finite(cells: pd.Series, numbers: Array) -> Array:
     if np.isinf(numbers).any():
-        row = cells.index[np.argmax(np.isinf(numbers))]
+        row = cells.index[int(np.isinf(numbers).argmax())]
         raise ValueError(f"Column {cells.name!r} has an infinite number in row {row}.")
     return numbers

@@ -65,6 +65,11 @@ class Dataset:
         cells = self.cells.take(rows, axis=1)
         return Dataset(self.schema, cells, self.labels[rows], self.row_names[rows])
 
+    def select(self, features: list[int]) -> "Dataset":
+        columns = tuple(self.schema.features[index] for index in features)
+        schema = Schema(columns, self.schema.target, len(columns))
+        return Dataset(schema, self.cells[features], self.labels, self.row_names)
+
     def to_frame(self) -> pd.DataFrame:
         """The table again, class last, with kinds and the order of values pinned in its dtypes."""
         columns = zip(
@@ -98,7 +103,8 @@ def encode(
         raise ValueError(f"The class column {classes.name!r} is empty. Name another with target=.")
     if not labelled.all():
         frame, labels = frame[labelled], labels[labelled]
-    features, cells = [], np.empty((len(names) - 1, len(frame)))
+    features: list[Column] = []
+    cells = np.empty((len(names) - 1, len(frame)))
     for index, name in enumerate(names):
         if index != place:
             feature, cells[len(features)] = encode_column(frame[name], kinds.get(index))
@@ -189,7 +195,7 @@ def _column(cells: tuple[Any, ...]) -> pd.Series:
     return pd.Series(cells, dtype=None if has_fraction else object)
 
 
-def _kinds(names: list[Hashable], categorical: Names, numeric: Names) -> dict[int, Kind]:
+def _kinds(names: Sequence[Hashable], categorical: Names, numeric: Names) -> dict[int, Kind]:
     kinds: dict[int, Kind] = {place_of(name, names): "category" for name in listed(categorical)}
     for name in listed(numeric):
         if kinds.setdefault(place_of(name, names), "number") != "number":

@@ -43,8 +43,12 @@ class Boosted(Model):
     def predict(self, cells: Array) -> Array:
         if len(self.members) == 1:
             return self.members[0].predict(cells)
-        shares = self.proba(cells)
-        shares[:, self.default] += 2 * TIE
+        return self.elect(self.proba(cells))
+
+    def elect(self, votes: Array) -> Array:
+        """The winner of each line of `votes[..., class]`."""
+        shares = votes / votes.sum(axis=-1, keepdims=True)
+        shares[..., self.default] += 2 * TIE
         return first_best(shares)
 
     def asked(self, cells: Array) -> Array:

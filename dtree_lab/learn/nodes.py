@@ -134,6 +134,14 @@ class Nodes:
         is_leaf = self.feature[ids] == LEAF
         return ids[is_leaf], owner[is_leaf], parent[is_leaf]
 
+    def line(self, node: int) -> list[int]:
+        """The nodes from the root down to this one, or none if it is not in the tree."""
+        line = [node]
+        for ids in reversed(list(self.levels()) if node else []):
+            place = line[-1] - self.first_child[ids]
+            line += ids[(place >= 0) & (place < self.n_children[ids])].tolist()
+        return line[::-1] if line[-1] == 0 else []
+
     def walk(self) -> Iterator[tuple[int, int, int]]:
         """(node, parent, depth) in reading order: a node, then each of its branches in turn."""
         stack = [(0, -1, 0)]

@@ -1,0 +1,105 @@
+"""Checking what users pass, so that a slip gets a message that names it."""
+
+import re
+from collections.abc import Hashable, Mapping
+from numbers import Real
+from typing import Any, TypeAlias, Unpack
+
+import numpy as np
+import pandas as pd
+
+from dtree_lab.data.columns import UNSEEN, as_number, encode_like
+from dtree_lab.data.dataset import Dataset, Layout, Schema, Table, encode, listed
+from dtree_lab.learn.conditions import Condition
+from dtree_lab.learn.subset import Subset
+from dtree_lab.measures import CRUMB, Array
+
+Where: TypeAlias = Mapping[Any, Any] | None
+
+
+def number(name: str, value: Any, low: float, high: float = np.inf, whole: bool = False) -> None:
+    """Refuse anything but a number from `low` to `high`."""
+    is_number = isinstance(value, Real) and np.isfinite(float(value))
+    if not is_number or not low <= value <= high or (whole and value % 1):
+        span = f" of at least {low:g}" if high == np.inf else f" from {low:g} to {high:g}"
+        kind = "a whole number" if whole else "a number"
+        raise ValueError(f"{name} must be {kind}{span * (low > -np.inf)}, not {value!r}.")
+
+
+def bits_per_unit(base: float) -> float:
+    if not isinstance(base, Real) or not 1 < base < np.inf:
+        raise ValueError(f"base= must be a number above 1, such as 2 or 10, not {base!r}.")
+    return float(np.log2(base))
+
+
+def one_of(**given: Any) -> None:
+    """Refuse all but exactly one of these arguments."""
+    if sum(value is not None for value in given.values()) != 1:
+        names = [name if name == "table" else f"{name}=" for name in given]
+        raise ValueError(f"Give exactly one of {', '.join(names)}.")
+
+
+def count_array(counts: Any, axes: int) -> Array:
+    """Counts as `[class]` or `[branch, class]`."""
+    example = "counts=[9, 5]" if axes == 1 else "counts=[[2, 3], [4, 0], [3, 2]]"
+    shape = "a number a class" if axes == 1 else "a list a branch, each with a number a class"
+    try:
+        array = np.array(list(counts.values()) if isinstance(counts, Mapping) else counts, float)
+    except (TypeError, ValueError):
+        array = np.zeros(())
+    if array.ndim != axes:
+        raise ValueError(f"counts= needs {shape}, as in {example}.")
+    for place in np.argwhere(~(np.isfinite(array) & (array >= 0))):
+        at = "".join(f"[{index}]" for index in place)
+        raise ValueError(
+            f"A count must be finite and not negative, but counts{at} is {array[*place]:g}."
+        )
+    if not array.sum() > 0:
+        raise ValueError("The counts add up to 0, so there are no rows to measure.")
+    # Only proportions matter, and tiny ones must not be mistaken for rounding error.
+    return array * 2.0**40 / array.sum() if array[array > 0].min() <= CRUMB else array
+
+
+def rows_of(table: Table | Dataset, where: Where = None, **layout: Unpack[Layout]) -> Subset:
+    """The rows of a table that reach the node at `where`."""
+    rows = Subset.whole(encode(table, **layout))
+    for condition in conditions(rows.data.schema, where):
+        rows = rows.narrowed(condition)
+    if not len(rows.flow):
+        raise ValueError(f"No rows meet where={where!r}.")
+    return rows
+
+
+def cut_layout(feature: Hashable, threshold: float | None, layout: Layout) -> Layout:
+    """Asking for a threshold says that the feature is a number, even if it looks like codes."""
+    if threshold is None:
+        return layout
+    number("threshold=", threshold, -np.inf)
+    return {**layout, "numeric": [*listed(layout.get("numeric")), feature]}
+
+
+def conditions(schema: Schema, where: Where) -> list[Condition]:
+    """`{"outlook": "sunny", "humidity": ["> 70", "<= 90"]}` as conditions, in that order."""
+    if not isinstance(where, Mapping | None):
+        raise ValueError(f'where= takes a dict such as {{"outlook": "sunny"}}, not {where!r}.')
+    found = []
+    for name, wanted in (where or {}).items():
+        index = schema.place(name)
+        if schema.features[index].is_numeric:
+            found += [_side(name, index, side) for side in listed(wanted)]
+            continue
+        feature, cells = schema.features[index], pd.Series(listed(wanted), dtype=object, name=name)
+        codes = encode_like(feature, cells)
+        for value in cells[np.isnan(codes) | (codes == UNSEEN)]:
+            known = list(feature.categories[:20])
+            raise ValueError(f"Column {name!r} has no value {value!r}. Choose from {known}.")
+        found.append(Condition(index, tuple(codes.astype(int).tolist())))
+    return found
+
+
+def _side(name: Hashable, index: int, side: Any) -> Condition:
+    match = re.fullmatch(r"\s*(<=|≤|>)([^=]+)", str(side))
+    threshold = as_number(match[2]) if match else None
+    if match is None or threshold is None or np.isnan(threshold):
+        raise ValueError(f'{name!r} holds numbers: write "<= 77.5" or "> 77.5", not {side!r}.')
+    return Condition(index, threshold=threshold, above=match[1] == ">")

@@ -1,0 +1,123 @@
+"""ID3, C4.5 and C5.0 on one table, with each improvement a switch."""
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from dtree_lab.api.ensembles import Boosted, RuleSet, size
+from dtree_lab.api.generating import generate
+from dtree_lab.api.learning import c45, c50, hold_out, id3
+from dtree_lab.api.tree import Tree
+from dtree_lab.data.dataset import Dataset, Layout, Table
+from dtree_lab.labs.frame import Lab, Scene, slider, switch
+from dtree_lab.labs.table_lab import Memory, open_table
+from dtree_lab.views import theme
+from dtree_lab.views.outline import outline
+from dtree_lab.views.tree_svg import tree_svg
+
+MOST_NODES = 13
+
+
+class CompareLab(Lab):
+    """The three algorithms, trained on the same rows and tested on a third of the table."""
+
+    def __init__(self, table: Table | None = None, **layout: Unpack[Layout]) -> None:
+        data = open_table(
+            generate("picnic", 450, noise=0.1) if table is None else table, "", layout
+        )
+        self._pool, self._test = hold_out(data, 1 / 3)
+        self._order = np.random.default_rng(0).permutation(len(self._pool))
+        super().__init__()
+        self.memories = {name: Memory(1) for name in ("ID3", "C4.5", "C5.0")}
+        self.rows = self.on(slider("training rows", len(self._pool), 1, len(self._pool)))
+        self.ratio = self.on(switch("ID3: gain ratio"))
+        self.two_rows = self.on(switch("ID3: two rows a branch"))
+        self.prune = self.on(switch("C4.5: prune", True))
+        self.subsets = self.on(switch("C5.0: group values", True))
+        self.global_pruning = self.on(switch("prune globally", True))
+        self.winnow = self.on(switch("winnow"))
+        self.rules = self.on(switch("rules"))
+        self.boost = self.on(switch("boost"))
+        self.frame.add_class("dl-short")
+        fifth = [self.subsets, self.global_pruning, self.winnow, self.rules, self.boost]
+        self.start(self.rows, [self.rows, self.ratio, self.two_rows, self.prune], fifth)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The training rows."""
+        return self._train().to_frame()
+
+    @property
+    def models(self) -> dict[str, Any]:
+        return {name: model for name, (model, _) in self._results().items()}
+
+    @property
+    def tree(self) -> Tree:
+        """C4.5's tree. The other two are in `models`."""
+        tree: Tree = self.models["C4.5"]
+        return tree
+
+    def _train(self) -> Dataset:
+        return self._pool.take(np.sort(self._order[: self.rows.value]))
+
+    def _results(self) -> dict[str, tuple[Any, tuple[float, float]]]:
+        fifth = {
+            name: getattr(self, name).value
+            for name in ("subsets", "global_pruning", "winnow", "rules")
+        }
+        criterion = "gain_ratio" if self.ratio.value else "gain"
+        return {
+            "ID3": self._run("ID3", id3, criterion=criterion, min_rows=1 + self.two_rows.value),
+            "C4.5": self._run("C4.5", c45, prune=self.prune.value),
+            "C5.0": self._run("C5.0", c50, trials=10 if self.boost.value else 1, **fifth),
+        }
+
+    def _run(
+        self, name: str, algorithm: Callable[..., Any], **options: Any
+    ) -> tuple[Any, tuple[float, float]]:
+        """A model, with its test accuracy and the seconds that it took to learn."""
+
+        def run() -> tuple[Any, tuple[float, float]]:
+            train, started = self._train(), perf_counter()
+            model = algorithm(train, **options)
+            seconds = perf_counter() - started
+            return model, (model.score(self._test), seconds)
+
+        return self.memories[name].recall((self.rows.value, *options.values()), run)
+
+    def draw(self) -> Scene:
+        results, panels, lines = self._results(), [], []
+        for name, (model, (accuracy, seconds)) in results.items():
+            lines.append(f"{name}: {size(model)}, {accuracy:.1%} right")
+            panels.append(
+                (f'<span class="dl-big">{name}: {size(model)}</span>', _figures(accuracy, seconds))
+            )
+        panels += [("", _drawing(model)) for model, _ in results.values()]
+        baseline = (self._test.labels == results["ID3"][0].class_counts.argmax()).mean()
+        caption = (
+            f"Trained on {theme.plural(self.rows.value, 'row')} and tested on {len(self._test)} "
+            f"others, of which always answering the commonest class gets {baseline:.1%} right. "
+            f"&nbsp; {theme.legend(self._test.schema.classes)}"
+        )
+        return Scene(caption, "\n".join(lines), panels, "'a b c' 78px 'd e f' 1fr / 1fr 1fr 1fr")
+
+
+def _figures(accuracy: float, seconds: float) -> str:
+    marks = [
+        theme.rect(0, 26, 340, 12, theme.FAINT, 'opacity=".3"'),
+        theme.rect(0, 26, 340 * accuracy, 12, theme.ACCENT),
+        theme.text(0, 18, f"{accuracy:.1%} of test rows right", 16, "start"),
+        theme.text(340, 18, f"{seconds * 1000:,.1f} ms to learn", 14, "end"),
+    ]
+    return theme.svg(340, 42, "".join(marks), f"Test accuracy {accuracy:.1%}")
+
+
+def _drawing(model: Tree | RuleSet | Boosted) -> str:
+    if isinstance(model, Boosted):
+        return f"<i>The first of {size(model)}:</i>{_drawing(model.trials[0])}"
+    if isinstance(model, RuleSet):
+        return model.to_html(12)
+    return tree_svg(outline(model.fitted, MOST_NODES), model.classes, fitted=True)

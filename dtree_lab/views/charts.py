@@ -1,0 +1,135 @@
+"""The pictures that several labs share."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from dtree_lab import measures
+from dtree_lab.data.dataset import Dataset, Schema
+from dtree_lab.learn.fit import Fit
+from dtree_lab.learn.grow import Decision, Rules
+from dtree_lab.learn.nodes import LEAF
+from dtree_lab.learn.subset import Split
+from dtree_lab.measures import CRUMB, Array, Impurity
+from dtree_lab.views import words
+from dtree_lab.views.plot import Axes, Plot, padded
+from dtree_lab.views.theme import ACCENT, FAINT, chip, clip, colour, escape, html_table
+
+MOST_MARKS = 400  # rows in a scatter; more would hide each other and slow the frame
+
+
+def most_entropy(n_classes: int) -> float:
+    return math.log2(max(n_classes, 2))
+
+
+def bar(share: float, fill: str) -> str:
+    return f'<div style="width:{share:.1%};height:14px;background-color:{fill}"></div>'
+
+
+def bar_table(lines: Iterable[tuple[str, str, str, str]]) -> str:
+    """Lines of (name, bar, figure, badge), all HTML."""
+    line = '<tr><td>{}</td><td style="width:100%;min-width:60px">{}</td><td>{}</td><td>{}</td></tr>'
+    return f'<table class="dl-bars">{"".join(line.format(*cells) for cells in lines)}</table>'
+
+
+def ranking(decision: Decision, schema: Schema, rules: Rules, shown: int, most: int = 8) -> str:
+    """A bar a feature. A few keep their order, so bars grow in place; of many, the best show."""
+    assert decision.candidates is not None
+    scores, tied = decision.candidates.score, decision.tied(rules.tie)
+    order = list(range(len(scores)))
+    if len(order) > most:
+        order = sorted(order, key=lambda f: (f not in (shown, decision.favourite), -scores[f]))
+        order = sorted(order[: most - 1], key=lambda f: -scores[f].round(9))
+    full = max(0.25 * math.ceil(scores.max(initial=0) * 4), 0.25)
+    lines = []
+    for feature in order:
+        name, why = (
+            escape(clip(schema.names[feature], 11)),
+            words.why_ruled_out(decision, feature, rules),
+        )
+        fill = ACCENT if feature == shown else FAINT
+        badge = "★" if feature == decision.favourite else ""
+        badge += " tie" * (len(tied) > 1 and feature in tied)
+        length = f"<i>{why}</i>" if why else bar(scores[feature] / full, fill)
+        name = f"<b>{name}</b>" if feature == shown else name
+        lines.append((name, length, f"{scores[feature]:.3f}", badge))
+    rest = f"<i>and {len(scores) - len(order)} that score less</i>" * (len(order) < len(scores))
+    return bar_table(lines) + rest
+
+
+def mosaic(split: Split, measure: Impurity, noun: str) -> str:
+    """A block a branch, as wide as its share and as tall as its impurity: area is the remainder."""
+    known = split.counts.sum(axis=0)
+    top = most_entropy(len(known)) if measure is measures.total_entropy else 1.0
+    plot = Plot(Axes((0, 1), (0, 1.15 * top), 320, 220, x_ticks=()), "share of the rows", noun)
+    before, after = (
+        float(measures.impurity(known, measure)),
+        measures.remainder(split.counts, measure),
+    )
+    heights = measures.impurity(split.counts.T, measure)
+    edges = np.append(0, split.counts.sum(axis=1).cumsum()) / max(known.sum(), CRUMB)
+    plot.box((0, 1), (after, before), ACCENT, 0.3)
+    names = []
+    for branch in np.flatnonzero(np.diff(edges) > 0.004):
+        left, right = edges[branch], edges[branch + 1]
+        plot.box((left + 0.003, right - 0.003), (0, max(heights[branch], 0.012 * top)), FAINT, 0.45)
+        if right - left > 0.12:
+            label = words.answer(split.feature, split.branches[branch])
+            names.append(((left + right) / 2, clip(label, (right - left) * 19)))
+    for x, name in names:
+        plot.label(x, 0, name, lift=8)
+    plot.level(before, f"before {before:.3f}")
+    plot.line((0, 1), (after, after), ACCENT)
+    plot.label(0.01, after, f"after {after:.3f}", "start", -16 if after > 0.3 * top else 26, ACCENT)
+    return plot.svg(
+        f"The {noun} is {before:.3f} before the split, and {after:.3f} on average after"
+    )
+
+
+def row_list(data: Dataset, rows: Array, features: Sequence[int], most: int = 10) -> str:
+    """Some rows, with these features and their class."""
+    schema, columns = data.schema, [data.schema.features[index] for index in features]
+    lines = [
+        [
+            f"<i>{escape(data.row_names[row])}</i>",
+            *(
+                escape(clip(c.show(data.cells[f, row]), 9))
+                for f, c in zip(features, columns, strict=True)
+            ),
+            chip(data.labels[row], schema.classes),
+        ]
+        for row in rows[:most]
+    ]
+    head = ["", *(escape(clip(column.name, 9)) for column in (*columns, schema.target))]
+    return html_table(head, lines) + f"<i>and {len(rows) - most:,} more rows</i>" * (
+        len(rows) > most
+    )
+
+
+def plane(data: Dataset, width: int, height: int) -> Plot:
+    """Empty axes for a table of two numeric features."""
+    across, up = map(padded, data.cells)
+    return Plot(Axes(across, up, width, height), *data.schema.names)
+
+
+def shade_regions(plot: Plot, fit: Fit) -> None:
+    """Tint each leaf's box of the plane with its class."""
+    nodes, labels = fit.nodes, fit.labels()
+    waiting = [(0, (plot.axes.x, plot.axes.y))]
+    while waiting:
+        node, (x, y) = waiting.pop()
+        if nodes.feature[node] == LEAF:
+            plot.box(x, y, colour(labels[node]), 0.2)
+            continue
+        cut, (low, high) = float(nodes.threshold[node]), (x, y)[nodes.feature[node]]
+        cut = min(max(cut, low), high)
+        for child, side in zip(nodes.children_of(node), [(low, cut), (cut, high)], strict=True):
+            waiting.append((child, (x, side) if nodes.feature[node] else (side, y)))
+        plot.line(*((x, (cut, cut)) if nodes.feature[node] else ((cut, cut), y)), FAINT, 1)
+
+
+def plotted_rows(data: Dataset, *features: int) -> Array:
+    """An even spread of the rows that have these features."""
+    rows = np.flatnonzero(~np.isnan(data.cells[list(features)]).any(axis=0))
+    return rows[:: math.ceil(len(rows) / MOST_MARKS) or 1]

@@ -1,0 +1,115 @@
+"""Branches and decisions in plain words."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from dtree_lab.data.columns import Column, show_number
+from dtree_lab.data.dataset import Schema
+from dtree_lab.learn import candidates, grow
+from dtree_lab.learn.conditions import Condition
+from dtree_lab.learn.grow import Decision, Rules
+from dtree_lab.measures import CRUMB, Array
+from dtree_lab.views.theme import amount, plural
+
+SCORES = {
+    "gain": "gain",
+    "gain_ratio": "gain ratio",
+    "gini": "fall in Gini",
+    "error": "fall in error rate",
+}
+
+
+def answer(feature: Column, condition: Condition) -> str:
+    """What a branch is labelled: `sunny`, `<= 77.5` or `rain, sunny`."""
+    if condition.threshold is not None:
+        return f"{'>' if condition.above else '<='} {show_number(condition.threshold)}"
+    return ", ".join(str(feature.categories[code]) for code in condition.values)
+
+
+def clause(schema: Schema, condition: Condition) -> str:
+    """A branch with its feature: `outlook = sunny`."""
+    feature = schema.features[condition.feature]
+    label = answer(feature, condition)
+    if condition.threshold is not None:
+        return f"{feature.name} {label}"
+    return (
+        f"{feature.name} = {label}"
+        if len(condition.values) == 1
+        else f"{feature.name} in {{{label}}}"
+    )
+
+
+def place(schema: Schema, conditions: Sequence[Condition], most: int = 100) -> str:
+    """The way to a node, or the last few steps of a long one."""
+    clauses = [clause(schema, condition) for condition in conditions[-most:]]
+    return " and ".join(["…"] * (len(conditions) > most) + clauses) or "the root"
+
+
+def listing(names: Iterable[Any], most: int = 5) -> str:
+    words = [str(name) for name in names]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1} others"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def class_counts(counts: Array, classes: Sequence[Any]) -> str:
+    """`9 yes, 5 no`."""
+    present = [f"{amount(n)} {name}" for n, name in zip(counts, classes, strict=True) if n > CRUMB]
+    return ", ".join(present) or "no rows"
+
+
+def tied_classes(counts: Array, classes: Sequence[Any]) -> list[Any]:
+    """The classes that share the majority, if several do."""
+    tied = np.flatnonzero((counts > counts.max() - CRUMB) & (counts > CRUMB))
+    return [classes[label] for label in tied.tolist()] if len(tied) > 1 else []
+
+
+def why_ruled_out(decision: Decision, feature: int, rules: Rules) -> str:
+    """Why a feature could not win at a node, or "" if it could."""
+    assert decision.candidates is not None
+    match decision.candidates.verdict[feature]:
+        case candidates.ALLOWED:
+            return ""
+        case candidates.ONE_VALUE:
+            return "only one value here"
+        case candidates.TOO_FEW_ROWS:
+            return "branches too small"
+        case candidates.NO_GAIN if decision.candidates.penalty[feature] > 0:
+            return "no gain after penalty"
+        case candidates.NO_GAIN:
+            return "too little gain"
+        case candidates.BELOW_THE_BAR if np.isinf(decision.bar):
+            return "too many values"
+        case candidates.BELOW_THE_BAR:
+            return "gain below average" if rules.name == "C4.5" else "gain below the bar"
+    return "winnowed out"
+
+
+def why_it_won(decision: Decision, schema: Schema, rules: Rules) -> str:
+    assert decision.candidates is not None
+    name, score = schema.names[decision.favourite], decision.candidates.score[decision.favourite]
+    measure, tied = SCORES[rules.criterion], decision.tied(rules.tie)
+    if len(tied) > 1:
+        rule = "the leftmost" if decision.favourite == tied[0] else "the preferred"
+        rivals = listing(schema.names[feature] for feature in tied)
+        return f"{rivals} tie with {measure} {score:.3f}; {rule}, {name}, wins."
+    if score < decision.candidates.score.max() - rules.tie:
+        return f"Of the features still in the running, {name} has the best {measure}, {score:.3f}."
+    return f"{name} has the highest {measure}, {score:.3f}."
+
+
+def why_it_stopped(outcome: int, counts: Array, answer: Any, schema: Schema, rules: Rules) -> str:
+    if outcome == grow.EMPTY:
+        return f"No rows come here, so this leaf takes its parent's majority: {answer}."
+    if outcome == grow.PURE:
+        return f"These rows agree, so this is a leaf: {answer}."
+    reason = {
+        grow.TOO_SMALL: f"Too few rows for two branches of {plural(rules.min_rows, 'row')}",
+        grow.TOO_DEEP: "The depth limit is reached",
+        grow.TOLD_TO_STOP: "You chose to stop here",
+    }.get(outcome, "No feature is left that can usefully split these rows")
+    if tied := tied_classes(counts, schema.classes):
+        return f"{reason}. The classes {listing(tied)} tie, and the first is taken: {answer}."
+    return f"{reason}, so the majority decides: {answer}."
