@@ -115,4 +115,4 @@ def _reweigh(weights: Array, is_wrong: Array) -> Array:
     good, bad = weights[right].sum(), weights[wrong].sum()
     shift, scale = (good - bad) / 4, np.count_nonzero(weights) / (good + bad)
     lighter = np.maximum(weights * (scale * (good - shift) / good), LIGHTEST)
-    return np.where(right, lighter, wrong * scale * (weights + shift / wrong.sum()))
+    return np.asarray(right * lighter + wrong * scale * (weights + shift / wrong.sum()))

@@ -105,9 +105,10 @@ class C50(C45):
         if self.prune:
             # Regrowing would undo a plan or pre-pruning, and boosting spares itself the time.
             regrows = self.leaves_a_row is None and not plan and held_out is None
-            c50_prune.Regrower(fit, counter, self.confidence, regrows).prune(flow)
+            pruner = c50_prune.Regrower(fit, counter, self.confidence, regrows)
+            pruner.prune(flow)
             if self.global_pruning and self.costs is None:
-                c50_prune.prune_globally(fit, data, flow)
+                c50_prune.prune_globally(fit, pruner.training_errors(flow), len(flow))
         fit.nodes.counts /= cost_weights(self.costs, data)  # `decide` applies the costs now
         fit.costs = self.costs
         if self.prune:

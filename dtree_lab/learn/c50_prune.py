@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from dtree_lab.data.dataset import Dataset
 from dtree_lab.learn.fit import CUT, KEEP, Fit, Review
 from dtree_lab.learn.flow import Flow
 from dtree_lab.learn.grow import Growth, grow_from
-from dtree_lab.learn.nodes import END, LEAF
+from dtree_lab.learn.nodes import END, LEAF, ROOT
 from dtree_lab.learn.prune import Pessimist
 from dtree_lab.learn.tally import Counter
 from dtree_lab.measures import CRUMB, TIE, Array, total_errors
@@ -59,15 +58,22 @@ class Regrower(Pessimist):
             children = nodes.split(*kept, nodes.grouping[ids])
             grow_from(Growth(nodes), self.counter, self.fit.rules, children, flow, {}, depth + 1)
             self.expected = np.append(self.expected, np.zeros(len(nodes) - size))
+            self.fixed = np.concatenate([self.fixed, nodes.counts[size:]])
             self.fit.reviews[-1] = replace(self.fit.reviews[-1], regrown=ids)
 
+    def training_errors(self, flow: Flow) -> float:
+        """The weight of the rows that the tree gets wrong. One with a gap is classified whole."""
+        leaves, flow = self.nodes.leaves_below(ROOT)[0], flow.only(self.has_gap[flow.rows])
+        right = self.fixed[leaves, self.fit.labels()[leaves]]
+        is_wrong = self.fit.predict(self.data.cells[:, flow.rows]) != self.data.labels[flow.rows]
+        return float(self.fixed[leaves].sum() - right.sum() + flow.weights[is_wrong].sum())
 
-def prune_globally(fit: Fit, data: Dataset, flow: Flow) -> None:
+
+def prune_globally(fit: Fit, errors: float, n_rows: int) -> None:
     """Spend one standard error of training errors on cutting the subtrees that buy least."""
     nodes, as_leaf = fit.nodes, total_errors(fit.nodes.counts.T)
     as_subtree = nodes.sum_over_leaves(as_leaf)
-    errors = _training_errors(fit, data, flow) if np.isnan(data.cells).any() else as_subtree[0]
-    budget = np.sqrt(max(errors * (1 - errors / len(flow)), 0))
+    budget = np.sqrt(max(errors * (1 - errors / n_rows), 0))
     n_leaves = nodes.sum_over_leaves(nodes.counts.sum(axis=1) > CRUMB)
     ids, low, high = _spans(fit, as_leaf - as_subtree <= budget)
     extra, saved, log = (as_leaf - as_subtree)[ids], n_leaves[ids] - 1, []
@@ -87,10 +93,6 @@ def prune_globally(fit: Fit, data: Dataset, flow: Flow) -> None:
     if log:
         cut, added = map(np.array, zip(*log, strict=True))
         fit.apply(Review("global", cut, as_leaf[cut], as_leaf[cut] - added, np.full(len(cut), CUT)))
-
-
-def _training_errors(fit: Fit, data: Dataset, flow: Flow) -> float:
-    return float(flow.weights[(fit.predict(data.cells) != data.labels)[flow.rows]].sum())
 
 
 def _spans(fit: Fit, keep: Array) -> tuple[Array, Array, Array]:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dtree_lab.learn.nodes import END
-from dtree_lab.learn.tally import Tally
-from dtree_lab.measures import CRUMB, Array, Impurity, without_noise, x_log_x
+from dtree_lab.learn.tally import Tally, stretches
+from dtree_lab.measures import CRUMB, Array, Impurity, total_entropy, without_noise, x_log_x
 
 # Whether a feature may compete at a node, or why not.
 ALLOWED, ONE_VALUE, TOO_FEW_ROWS, NO_GAIN, BELOW_THE_BAR, MANY_VALUED, WINNOWED = range(7)
 POSSIBLE = (ALLOWED, NO_GAIN, BELOW_THE_BAR)  # the test exists, even if it may not win
+
+FEW_CLASSES = 4  # beyond this, it is quicker not to sum over every class at every cut
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,15 +93,36 @@ def score_categories(found: Candidates, tally: Tally, measure: Impurity, min_row
 
 def all_cuts(tally: Tally, measure: Impurity, min_side: Array) -> Cuts:
     """The cuts between neighbouring values that leave `min_side[run]` on both sides."""
-    left = tally.accumulate(tally.counts)
-    left_weight, least = left.sum(axis=0), np.maximum(min_side - CRUMB, CRUMB)
-    most = tally.known.sum(axis=0) - least
-    allowed = (left_weight > least[tally.run]) & (left_weight < most[tally.run])
+    left_weight, weight = tally.accumulate(tally.counts.sum(axis=0)), tally.known.sum(axis=0)
+    least = np.maximum(min_side - CRUMB, CRUMB)
+    allowed = (left_weight > least[tally.run]) & (left_weight < (weight - least)[tally.run])
     bins = allowed.nonzero()[0]
-    run, left = tally.run[bins], left.take(bins, axis=1)
-    right = tally.known.take(run, axis=1) - left
-    fall = measure(tally.known)[run] - measure(left) - measure(right)
-    return Cuts(bins, run, left_weight[bins], fall / tally.weight[run])
+    run, left_weight = tally.run[bins], left_weight[bins]
+    if measure is total_entropy and len(tally.counts) > FEW_CLASSES:
+        sides = x_log_x(left_weight) + x_log_x(weight[run] - left_weight)
+        fall = x_log_x(weight)[run] - sides + _class_terms(tally)[bins]
+    else:
+        left = tally.accumulate(tally.counts).take(bins, axis=1)
+        right = tally.known.take(run, axis=1) - left
+        fall = measure(tally.known)[run] - measure(left) - measure(right)
+    return Cuts(bins, run, left_weight, fall / tally.weight[run])
+
+
+def _class_terms(tally: Tally) -> Array:
+    """[bin]: how much a cut after it changes the sum of x log x over the class counts.
+
+    Moving a bin across the cut changes the terms of its own classes alone, and most have one.
+    """
+    cell = np.flatnonzero(tally.counts > 0)
+    label, bins = np.divmod(cell, len(tally.run))
+    moved, whole = tally.counts.take(cell), label * len(tally.start) + tally.run[bins]
+    start, stretch = stretches(whole)
+    left, known = moved.cumsum(), tally.known.take(whole)
+    left -= (left[start] - moved[start])[stretch]
+    terms = x_log_x(left) + x_log_x(known - left)
+    change = np.diff(terms, prepend=0)
+    change[start] = terms[start] - x_log_x(known[start])
+    return tally.accumulate(np.bincount(bins, change, len(tally.run)))
 
 
 def score_numbers(found: Candidates, tally: Tally, cuts: Cuts, tie: float) -> tuple[Array, Array]:

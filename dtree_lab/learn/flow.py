@@ -1,12 +1,11 @@
 """Rows on their way down a tree. Growing, pruning and predicting all move them the same way."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from dtree_lab.data.dataset import Dataset
-from dtree_lab.learn.nodes import Nodes
+from dtree_lab.learn.nodes import LEAF, Nodes
 from dtree_lab.measures import CRUMB, Array
 
 
@@ -66,28 +65,41 @@ def tested_cells(nodes: Nodes, cells: Array, flow: Flow) -> Array:
     return values
 
 
-def descend(nodes: Nodes, cells: Array, flow: Flow, sizes: Array | None = None) -> Flow:
+def descend(
+    nodes: Nodes, cells: Array, flow: Flow, sizes: Array | None = None, besides: Array | int = 0
+) -> Flow:
     """Rows at inner nodes, one step further down.
 
     A row with a gap takes every branch, in proportion to `sizes[child]` or, by default, to the
-    weight of the other rows that take it.
+    weight of the other rows that take it: those in the flow, and `besides[child]`.
     """
     values = tested_cells(nodes, cells, flow)
     gaps = np.isnan(values)
-    if not gaps.any():
+    if not np.count_nonzero(gaps):
         return flow.moved(_child(nodes, flow.at, values))
     known = flow.only(~gaps)
     known = known.moved(_child(nodes, known.at, values[~gaps]))
     if sizes is None:
-        sizes = np.bincount(known.at, known.weights, len(nodes))
+        sizes = np.bincount(known.at, known.weights, len(nodes)) + besides
     return Flow.join([known, _share_out(nodes, flow.only(gaps), sizes)])
 
 
-def pour(nodes: Nodes, cells: Array, flow: Flow, sizes: Array | None = None) -> Iterator[Flow]:
-    """The flow at each depth, until every row has reached a leaf."""
+def pour(nodes: Nodes, cells: Array, flow: Flow, besides: Array | int = 0) -> Flow:
+    """Rows at inner nodes, all the way down to the leaves."""
+    landed = [flow.only(np.zeros(len(flow), bool))]
     while len(flow):
-        yield flow
-        flow = descend(nodes, cells, flow.only(nodes.feature[flow.at] >= 0), sizes)
+        flow = descend(nodes, cells, flow, besides=besides)
+        ends = nodes.feature[flow.at] == LEAF
+        landed.append(flow.only(ends))
+        flow = flow.only(~ends)
+    return Flow.join(landed)
+
+
+def takes(nodes: Nodes, cells: Array, flow: Flow, child: Array) -> Array:
+    """Whether each row's value leads to `child[row]`. For a gap, the answer means nothing."""
+    values = tested_cells(nodes, cells, flow)
+    values[np.isnan(values)] = 0
+    return np.asarray(_child(nodes, flow.at, values) == child)
 
 
 def rows_at(nodes: Nodes, data: Dataset, line: list[int]) -> Flow:
@@ -100,12 +112,12 @@ def rows_at(nodes: Nodes, data: Dataset, line: list[int]) -> Flow:
 
 
 def _child(nodes: Nodes, at: Array, values: Array) -> Array:
-    threshold = nodes.threshold[at]
-    branch = np.where(np.isnan(threshold), values, values > threshold).astype(np.intp)
+    threshold = nodes.threshold[at]  # masks are multiplied in, since np.where is slow on a mixture
+    branch: Array = (values * np.isnan(threshold)).astype(np.intp)
+    branch += values > threshold
     if len(nodes.branch_of):
-        grouping = nodes.grouping[at]
-        grouped = (grouping >= 0).nonzero()[0]
-        branch[grouped] = nodes.branch_of[grouping[grouped] + branch[grouped]]
+        start = nodes.grouping[at]
+        branch += (nodes.branch_of.take(start + branch, mode="clip") - branch) * (start >= 0)
     branch += nodes.first_child[at]
     return branch
 

@@ -21,19 +21,20 @@ def score_groups(
     """Improve on each run's test with a branch a value, using `most[run]` groups at most."""
     here, group = (tally.node, tally.feature), _alike(tally)
     groups = _pooled(tally, group)
-    into, turn, lost, joined = _merge_greedily(groups, min_rows)
-
     # Each run's partitions take the places of its groups: as they start, then after each merge.
-    run, first = groups.run, groups.start
-    weight = groups.counts.sum(axis=0)
-    fall = total_entropy(groups.known) - groups.sum_runs(total_entropy(groups.counts))
-    gain = (fall[run] - groups.accumulate(lost)) / tally.weight[run]
-    spread = split_info(groups, groups.sum_runs(x_log_x(weight)))[run]
-    spread -= groups.accumulate(joined) / tally.weight[run]
+    run, first, weight = groups.run, groups.start, groups.counts.sum(axis=0)
     n_groups = (first + groups.size)[run] - np.arange(len(run))
     bits = _log_partitions(tally.size[run], n_groups)
-    score = ratio(gain - bits / tally.weight[run], spread)
-    score[(n_groups < 2) | (n_groups > most[run])] = -np.inf
+    fall = (total_entropy(groups.known) - groups.sum_runs(total_entropy(groups.counts)))[run]
+    # Merging only loses gain, so it can stop at the last partition that might pay its penalty.
+    hopeful = (bits <= fall + CRUMB) & (n_groups >= 2) & (n_groups <= most[run])
+    fewest = np.minimum.reduceat(np.where(hopeful, n_groups, MOST_GROUPS), first)
+    into, turn, lost, joined = _merge_greedily(groups, fewest, min_rows)
+
+    gain = (fall - groups.accumulate(lost)) / tally.weight[run]
+    spread = split_info(groups, groups.sum_runs(x_log_x(weight)))[run]
+    spread -= groups.accumulate(joined) / tally.weight[run]
+    score = np.where(hopeful, ratio(gain - bits / tally.weight[run], spread), -np.inf)
     score[first[groups.sum_runs(weight > min_rows - CRUMB) < 2]] = -np.inf
     best = best_in_runs(score - TIE * n_groups, first, groups.size, 0)
 
@@ -76,8 +77,8 @@ def _pooled(tally: Tally, group: Array) -> Tally:
     return replace(tally, counts=counts, run=run, start=start, size=np.bincount(run))
 
 
-def _merge_greedily(groups: Tally, min_rows: float) -> tuple[Array, Array, Array, Array]:
-    """In every run at once, merge the pair that loses least gain, until two groups remain.
+def _merge_greedily(groups: Tally, fewest: Array, min_rows: float) -> tuple[Array, ...]:
+    """In every run at once, merge the pair that loses least gain, down to `fewest[run]` groups.
 
     Returns the group that each was merged into and on which turn; then, at `start + turn`, the
     bits of gain and of split information that the turn lost.
@@ -86,10 +87,10 @@ def _merge_greedily(groups: Tally, min_rows: float) -> tuple[Array, Array, Array
     turn, (lost, joined) = np.full(len(run), MOST_GROUPS), np.zeros((2, len(run)))
     weight, bits = counts.sum(axis=0), total_entropy(counts)
     n_heavy, left = groups.sum_runs(weight > min_rows - CRUMB), groups.size.copy()
-    b, a = ranges(into + 1, ((groups.start + left)[run] - into - 1) * (left > 2)[run])
+    b, a = ranges(into + 1, ((groups.start + left)[run] - into - 1) * (left > fewest)[run])
     loss = total_entropy(counts.take(a, 1) + counts.take(b, 1)) - bits[a] - bits[b]
-    for now in range(1, left.max() - 1):
-        runs = (left > 2).nonzero()[0]
+    for now in range(1, (left - fewest).max() + 1):
+        runs = (left > fewest).nonzero()[0]
         n_pairs = left[runs] * (left[runs] - 1) // 2
         is_heavy, merit = weight > min_rows - CRUMB, -loss
         if (n_heavy[runs] == 2).any():  # a test needs two heavy branches, so the last two stay
@@ -104,7 +105,8 @@ def _merge_greedily(groups: Tally, min_rows: float) -> tuple[Array, Array, Array
         counts[:, kept] += counts[:, gone]
         bits[kept] += bits[gone] + loss[pair]
         left[runs] -= 1
-        state = ((turn > now) & (left > 2)[run]).astype(np.int8)  # 0 out, 1 as before, 2 changed
+        # A group is now out (0), as before (1) or changed (2), and a pair is their product.
+        state = ((turn > now) & (left > fewest)[run]).astype(np.int8)
         state[kept] *= 2
         change = state[a] * state[b]
         stale = (change > 1).nonzero()[0]

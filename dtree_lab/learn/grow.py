@@ -59,6 +59,9 @@ class Rules(ABC):
     def thresholds(self, feature: Array, below: Array, above: Array, counter: Counter) -> Array:
         return midpoints(below, above)
 
+    def check_fractions(self, n_fractions: int, data: Dataset) -> None:  # noqa: B027
+        """A chance to give up, now that gaps have made this many more pieces of the rows."""
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -122,7 +125,7 @@ def grow_from(
     growth: Growth, counter: Counter, rules: Rules, ids: Array, flow: Flow, plan: Plan, depth: int
 ) -> None:
     """Grow below new leaves, a level at a time. `flow` is at their parents, or at the root."""
-    nodes, data = growth.nodes, counter.data
+    nodes, data, n_fractions = growth.nodes, counter.data, 0
     waiting = [(ids, _fill(nodes, data, ids, flow) if depth else flow, depth)]
     while waiting:
         ids, flow, depth = waiting.pop()
@@ -133,12 +136,15 @@ def grow_from(
         progress.report(f"growing level {depth + 1}, {len(nodes):,} nodes so far")
         children = _grow_level(growth, counter, rules, ids, flow, depth, plan)
         if len(children):
-            waiting.append((children, _fill(nodes, data, children, flow), depth + 1))
+            flow = flow.only(nodes.feature[flow.at] != LEAF)
+            waiting.append((children, below := _fill(nodes, data, children, flow), depth + 1))
+            n_fractions += len(below) - len(flow)
+            rules.check_fractions(n_fractions, data)
 
 
 def _fill(nodes: Nodes, data: Dataset, children: Array, flow: Flow) -> Flow:
     """Send the rows down to their nodes' new children, and count them there."""
-    flow = descend(nodes, data.cells, flow.only(nodes.feature[flow.at] != LEAF))
+    flow = descend(nodes, data.cells, flow)
     nodes.counts[children] = flow.moved(flow.at - children[0]).counts(data, len(children))
     return flow
 

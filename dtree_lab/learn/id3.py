@@ -15,6 +15,9 @@ from dtree_lab.learn.prune import fold
 from dtree_lab.learn.tally import Counter, Tally
 from dtree_lab.measures import CRUMB, TIE, Array, Impurity
 
+MOST_FRACTIONS = 2_000_000
+FRACTIONS_A_ROW = 20  # on tables so large that this allows more
+
 MEASURES: dict[str, Impurity] = {
     "gain": measures.total_entropy,
     "gain_ratio": measures.total_entropy,
@@ -63,6 +66,16 @@ class ID3(Rules):
         order = np.array(list(dict.fromkeys([*self.prefer, *range(allowed.shape[1])])))
         best = order[measures.first_best(np.where(allowed, found.score, -1)[:, order])]
         return np.where(allowed.any(axis=1), best, LEAF), np.full(len(best), self.min_gain or 0.0)
+
+    def check_fractions(self, n_fractions: int, data: Dataset) -> None:
+        """ID3 splits any fraction of a row again, so with many gaps it would never end."""
+        if n_fractions > (limit := max(MOST_FRACTIONS, FRACTIONS_A_ROW * len(data))):
+            raise ValueError(
+                f"This table has too many gaps for ID3 ({np.isnan(data.cells).mean():.0%} of its "
+                f"cells): a row with a gap goes down every branch, and its {len(data):,} rows have "
+                f"split into more than {limit:,} fractions. Use C4.5, which stops at small "
+                "fractions, or set max_depth=, or leave out the emptiest columns."
+            )
 
     def fit(self, data: Dataset, plan: Plan | None = None, held_out: Dataset | None = None) -> Fit:
         fit = Fit.unpruned(data, self, grow(Counter(data), self, plan=plan))

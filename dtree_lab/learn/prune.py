@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 from statistics import NormalDist
 
 import numpy as np
@@ -10,7 +11,7 @@ from dtree_lab.data.dataset import Dataset
 from dtree_lab.learn import progress
 from dtree_lab.learn.candidates import best_in_runs
 from dtree_lab.learn.fit import CUT, KEEP, RAISE, Fit, Review
-from dtree_lab.learn.flow import Flow, descend, pour
+from dtree_lab.learn.flow import Flow, descend, pour, takes
 from dtree_lab.learn.nodes import LEAF, ROOT
 from dtree_lab.measures import CRUMB, Array, total_errors
 
@@ -80,7 +81,9 @@ class Pessimist:
 
     def __init__(self, fit: Fit, data: Dataset, confidence: float) -> None:
         self.fit, self.nodes, self.data, self.confidence = fit, fit.nodes, data, confidence
-        self.has_gaps = bool(np.isnan(data.cells).any())
+        self.has_gap = np.isnan(data.cells).any(axis=0)  # [row]
+        self.has_gaps = bool(self.has_gap.any())
+        self.fixed = self.nodes.counts.copy()  # [node, class]: of just the rows without a gap
         self.expected = self.estimate(self.nodes.counts)  # [node]: of the subtree as it stands
 
     def estimate(self, counts: Array) -> Array:
@@ -108,6 +111,7 @@ class Pessimist:
 
     def prune(self, flow: Flow | None = None) -> None:
         flow = Flow.at_root(len(self.data)) if flow is None else flow
+        self._count(ROOT, flow)
         levels = self._levels(ROOT, flow)
         while levels:
             progress.report(f"pruning, {len(levels)} levels to go")
@@ -136,20 +140,23 @@ class Pessimist:
 
     def _levels(self, ids: Array, flow: Flow, recount: bool = False) -> list[tuple[Array, Flow]]:
         """The inner nodes from `ids` down, a depth at a time, with the rows at them."""
-        nodes, levels, flows = self.nodes, [], []
-        everyone = list(nodes.levels(ids))
-        for level in everyone[:-1]:
+        nodes, levels, everyone = self.nodes, [], list(self.nodes.levels(ids))
+        for level, children in pairwise(everyone):
             flow = flow.only(nodes.feature[flow.at] != LEAF)
             levels.append((level[nodes.feature[level] != LEAF], flow))
             flow = descend(nodes, self.data.cells, flow)
-            if recount:
-                flows.append(flow)
+            if recount or self.has_gaps:
+                self._count(children, flow)
         if recount:
             below = np.concatenate(everyone[1:])
-            counts = Flow.join(flows).among(below, len(nodes)).counts(self.data, len(below))
-            nodes.counts[below], self.expected[below] = counts, self.estimate(counts)
+            self.expected[below] = self.estimate(counts := nodes.counts[below])
             self.fit.reviews[-1] = replace(self.fit.reviews[-1], recounted=(below, counts))
         return levels
+
+    def _count(self, ids: Array, flow: Flow) -> None:
+        flow = flow.among(ids, len(self.nodes))
+        self.nodes.counts[ids] = counts = flow.counts(self.data, len(ids))
+        self.fixed[ids] = counts - flow.only(self.has_gap[flow.rows]).counts(self.data, len(ids))
 
     def _review(self, ids: Array, flow: Flow) -> Review:
         nodes = self.nodes
@@ -170,13 +177,10 @@ class Pessimist:
         """The errors to expect if each child's subtree took all the rows at its parent."""
         nodes, data = self.nodes, self.data
         leaves, owner, parent = nodes.leaves_and_parents(child)
-        counts = np.zeros((len(leaves), data.n_classes))
-        if not self.has_gaps:  # then the child's own rows would end where they already are
-            flow = flow.only(
-                descend(nodes, data.cells, flow.moved(ids[flow.at])).at != child[flow.at]
-            )
-            counts = nodes.counts[leaves]
-        if len(flow):
-            passing = Flow.join(list(pour(nodes, data.cells, flow.moved(child[flow.at]))))
-            counts += passing.among(leaves, len(nodes)).counts(data, len(leaves))
+        # The child's own rows would end where they are, unless they have a gap to be shared out.
+        is_own = takes(nodes, data.cells, flow.moved(ids[flow.at]), child[flow.at])
+        flow = flow.only(self.has_gap[flow.rows] | ~is_own)
+        besides = self.fixed @ np.ones(data.n_classes) if self.has_gaps else 0
+        flow = pour(nodes, data.cells, flow.moved(child[flow.at]), besides)
+        counts = self.fixed[leaves] + flow.among(leaves, len(nodes)).counts(data, len(leaves))
         return self.total(self.estimate(counts), counts, parent, owner)
