@@ -21,6 +21,8 @@ from dtree_lab.api.tree import Tree
 from dtree_lab.data.builtin import load
 from dtree_lab.data.read import read
 from dtree_lab.data.write import save_table
+from dtree_lab.practice.check import check
+from dtree_lab.practice.functions import check_function
 
 if TYPE_CHECKING:
     from dtree_lab import labs
@@ -32,6 +34,8 @@ __all__ = [
     "best_feature",
     "c45",
     "c50",
+    "check",
+    "check_function",
     "entropy",
     "explain",
     "gain",

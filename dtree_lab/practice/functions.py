@@ -1,0 +1,222 @@
+"""Trying a learner's own function on several tables, and showing the smallest that it fails."""
+
+import dis
+import inspect
+import io
+import re
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from copy import deepcopy
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from dtree_lab import scratch
+from dtree_lab.practice import slips
+from dtree_lab.practice.feedback import Feedback
+from dtree_lab.practice.tasks import TASKS, Task
+from dtree_lab.views.theme import clip, plural
+
+MOST_LINES = 100_000  # run in one call; a right answer needs a few hundred
+ADVICE = slips.ADVICE | {
+    "changed the rows": "Your function changes the rows that it was given, and the caller still "
+    "needs them. Build new lists, as `row[:index] + row[index + 1 :]` does.",
+    "changed the names": "Your function changes the list of names that it was given, as the "
+    "`createTree` of Machine Learning in Action does, and `classify` still needs that list. "
+    "In place of `del`, make a new one: `names[:best] + names[best + 1 :]`.",
+    "changed the tree": "Your function changes the tree, which the next row still needs.",
+    "log of 0": "Your function takes the log of 0. Leave out any class with no rows, "
+    "since 0 log 0 counts as 0, and divide with `/`, not `//`.",
+    "no base case": "Your function calls itself without end. It must return a leaf when the rows "
+    "agree, and when no feature is left.",
+    "no feature left": "Your function goes on splitting when no feature is left. "
+    "Rows that still disagree there need a leaf with their commonest class.",
+    "endless loop": "Your function has a loop that never ends. Does each turn move it on?",
+    "python 2": "In Python 3, `keys()` is not a list. Write `list(tree)[0]` for the first key.",
+    "no return": "Your function gave back `None`. Does every path through it end in `return`?",
+    "rounded": "Return the entropy unrounded, since later sums depend on it.",
+    "kept the column": "The rows are right, but they still have the column that was split on.",
+    "kept other rows": "Keep only the rows that have this value.",
+    "kept the opposite rows": "Those are the rows without this value. Keep the ones with it.",
+    "append for extend": "`append` puts a list inside the row. Join with `+` or `extend`.",
+    "dropped by value": "Drop the cell by its place: other columns can hold the same value.",
+    "dropped the first column": "Drop the column at `index`, which is not always the first.",
+    "returned too soon": "Only the first row comes back. Is `return` inside the loop?",
+    "gain for index": "That looks like a gain. Return the index of the feature that has it.",
+    "name for index": "Return just the feature's index, a whole number such as 0.",
+    "best not remembered": "The last useful feature always wins. When you find a better one, "
+    "remember its gain as well as its index.",
+    "skipped a feature": "The last feature is never tried. Only the class should be left out.",
+    "leaf is not a class": "A leaf should be just a class, one that its rows have.",
+    "stopped too soon": "There is a leaf where a feature could still separate the classes.",
+    "not majority": "Where the rows disagree, a leaf takes their commonest class.",
+    "split a leaf": "The tree splits rows that need no split. Test for a leaf first.",
+    "wrong shape": "A node should look like `{feature: {value: subtree}}`.",
+    "index for name": "A node's key should be the feature's name, `names[best]`, not its index.",
+    "names out of step": "A node has the wrong name. When a column goes, its name must go too.",
+    "not the best feature": "A node asks about a feature that does not have the highest gain.",
+    "missing branch": "A node needs a branch for every value that its rows have.",
+    "stopped at a subtree": "That is a subtree. Go on down until you reach a leaf.",
+}
+
+
+class EndlessLoop(BaseException):
+    """Not an Exception, so that the learner's own `except Exception` lets it through."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    given: tuple[Any, ...]
+    after: tuple[Any, ...]  # the arguments as the function left them
+    result: Any = None
+    error: BaseException | None = None
+
+
+def check_function(function: Any, task: str | None = None) -> Feedback:
+    """Feedback on your own version of a function of `dtree_lab.scratch`, named by `task`.
+
+    Without `task`, the function's name or else its number of parameters says which it is.
+    """
+    if not callable(function):
+        raise ValueError(f"Give the function itself, without brackets, not {clip(function, 30)}.")
+    name = _task_name(function, task)
+    job, model = TASKS[name], getattr(scratch, name)
+    help_ = job.hints, _source(model)
+    parameters = list(inspect.signature(model).parameters)
+    if not _takes(function, len(parameters)):
+        message = f"Your function should take `({', '.join(parameters)})`."
+        return Feedback("wrong", message, *help_, "wrong parameters")
+    trials = [_attempt(function, case) for case in job.cases]
+    if _is_stub(function, trials[0]):
+        return Feedback("not attempted", "Write the function, and run the cell again.", *help_)
+    for trial in trials:
+        if (mistake := _mistake(job, trial, trials, parameters)) is not None:
+            lines = [ADVICE.get(mistake, ""), *_evidence(trial, model, parameters)]
+            return Feedback("wrong", "\n".join(filter(None, lines)), *help_, mistake)
+    return Feedback("right", f"Your function passed all {plural(len(trials), 'test')}.")
+
+
+def _task_name(function: Any, task: str | None) -> str:
+    def plain(name: Any) -> str:
+        return str(name).replace("_", "").lower()
+
+    known = {plain(alias): name for name, job in TASKS.items() for alias in (name, *job.aliases)}
+    if name := known.get(plain(task or getattr(function, "__name__", ""))):
+        return name
+    if task:
+        raise ValueError(f"task= must be one of {list(TASKS)}, not {task!r}.")
+    fitting = [name for name, job in TASKS.items() if _takes(function, len(job.cases[0]))]
+    if len(fitting) != 1:
+        raise ValueError(f"Say what the function does, with task= one of {fitting or list(TASKS)}.")
+    return fitting[0]
+
+
+def _takes(function: Any, n_arguments: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(n_arguments))
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _source(model: Callable[..., Any]) -> str:
+    """The model answer, then the helpers that it calls and that are no task of their own."""
+    source = inspect.getsource(model)
+    helpers = scratch.information_gain, scratch.majority, scratch.values_of
+    return "\n\n".join([source, *(inspect.getsource(h) for h in helpers if h.__name__ in source)])
+
+
+def _is_stub(function: Any, trial: Trial) -> bool:
+    if trial.result is ... or isinstance(trial.error, NotImplementedError):
+        return True
+    idle = {"RESUME", "NOP", "LOAD_CONST", "RETURN_VALUE", "RETURN_CONST"}
+    steps = dis.get_instructions(function) if inspect.isfunction(function) else None
+    return trial.result is None and steps is not None and all(s.opname in idle for s in steps)
+
+
+def _attempt(function: Any, given: tuple[Any, ...]) -> Trial:
+    copies, unheard = deepcopy(given), io.StringIO()
+    try:
+        with redirect_stdout(unheard), redirect_stderr(unheard), _bounded(function):
+            return Trial(given, copies, _plain(function(*copies)))
+    except (Exception, SystemExit, EndlessLoop) as error:
+        return Trial(given, copies, error=error)
+
+
+@contextmanager
+def _bounded(function: Any) -> Iterator[None]:
+    """Silence warnings, and stop a loop in the function that would hang the notebook."""
+    code, lines, before = getattr(function, "__code__", None), count(), sys.gettrace()
+
+    def trace(frame: Any, event: str, _: Any) -> Any:
+        if event == "line" and next(lines) > MOST_LINES:
+            raise EndlessLoop
+        return trace if frame.f_code is code else None
+
+    with warnings.catch_warnings(action="ignore"):
+        sys.settrace(trace)
+        try:
+            yield
+        finally:
+            sys.settrace(before)
+
+
+def _plain(result: Any) -> Any:
+    """Tuples and NumPy's types are as good as lists and Python's numbers."""
+    if hasattr(result, "__array__"):
+        result = np.asarray(result).tolist()
+    if isinstance(result, dict):
+        return {key: _plain(value) for key, value in result.items()}
+    return [_plain(item) for item in result] if isinstance(result, list | tuple) else result
+
+
+def _mistake(job: Task, trial: Trial, trials: list[Trial], parameters: list[str]) -> str | None:
+    """None if the trial went well, else the slip's name, or "" for an unknown one."""
+    if trial.error is not None:
+        return _crash(trial, job)
+    for parameter, given, after in zip(parameters, trial.given, trial.after, strict=True):
+        if given != _plain(after):
+            return f"changed the {'rows' if parameter == 'row' else parameter}"
+    if trial.result is None:
+        return "no return"
+    if (found := job.judge(trial.result, *trial.given)) is None:
+        return None
+    # One result can fit a wrong method by chance, so the method has to explain them all.
+    fits = [job.methods(each.result, *each.given) for each in trials if each.error is None]
+    return next(iter(found + [name for name in fits[0] if all(name in f for f in fits)]), "")
+
+
+def _crash(trial: Trial, job: Task) -> str:
+    error, text = trial.error, str(trial.error)
+    is_tree = job is TASKS["create_tree"]
+    ran_out = is_tree and len(trial.given[1]) == 1 and isinstance(error, IndexError)
+    is_zero = isinstance(error, ZeroDivisionError) and job is TASKS["shannon_entropy"]
+    fits = {
+        "endless loop": isinstance(error, EndlessLoop),
+        "no base case": isinstance(error, RecursionError)
+        or (ran_out and trial.given == job.cases[0]),
+        "no feature left": ran_out,
+        "log of 0": is_zero or re.search("math domain error|expected a positive input", text),
+        "python 2": "'dict_keys' object is not subscriptable" in text,
+    }
+    return next((name for name, fit in fits.items() if fit), "")
+
+
+def _evidence(trial: Trial, model: Callable[..., Any], parameters: list[str]) -> list[str]:
+    def shown(value: Any) -> str:
+        return f"`{clip(repr(round(value, 6) if isinstance(value, float) else value), 300)}`"
+
+    named = list(zip(parameters, trial.given, trial.after, strict=True))
+    lines = ["Given " + ", ".join(f"{name} = {shown(given)}" for name, given, _ in named)]
+    if trial.error is not None:
+        reason = f"{type(trial.error).__name__}: {clip(trial.error, 100)}".rstrip(": ")
+        lines.append(f"it stopped with `{reason}`")
+    elif changed := [f"{n} as {shown(after)}" for n, was, after in named if was != _plain(after)]:
+        return [*lines, f"it left {' and '.join(changed)}."]
+    else:
+        lines.append(f"it returned {shown(trial.result)}")
+    return [*lines, f"but should have returned {shown(model(*trial.given))}."]
