@@ -17,11 +17,6 @@ KEEP, CUT, RAISE = range(3)
 ROWS_AT_ONCE = 1 << 14  # bounds the memory that rows with many gaps take as they spread
 
 
-def cheapest(shares: Array, costs: Array | None, tie: float = TIE) -> Array:
-    """The class with the lowest expected cost. Without costs, that is the likeliest."""
-    return first_best(shares if costs is None else shares @ (-costs / (costs.max() or 1)), tie)
-
-
 def cost_weights(costs: Array | None, data: Dataset) -> Array:
     """[class]: with two classes, a row weighs what it costs to get wrong; the mean row weighs 1."""
     if costs is None or data.n_classes != 2 or not (cost := costs.sum(axis=1)).all():
@@ -91,8 +86,10 @@ class Fit(Model):
             self.nodes.raise_children(review.ids[raised], review.child[raised])
 
     def decide(self, shares: Array) -> Array:
-        """The class to answer for each line of `shares[..., class]`."""
-        return cheapest(shares, self.costs, self.rules.tie)
+        """The class to answer for each line of `shares[..., class]`: the least costly."""
+        if self.costs is not None:
+            shares = shares @ (-self.costs / (self.costs.max() or 1))
+        return first_best(shares, self.rules.tie)
 
     def labels(self) -> Array:
         """[node]: the class that it would answer as a leaf."""

@@ -81,7 +81,7 @@ class Pessimist:
 
     def __init__(self, fit: Fit, data: Dataset, confidence: float) -> None:
         self.fit, self.nodes, self.data, self.confidence = fit, fit.nodes, data, confidence
-        self.has_gap = np.isnan(data.cells).any(axis=0)  # [row]
+        self.has_gap: Array = np.asarray(np.isnan(data.cells).any(axis=0))  # [row]
         self.has_gaps = bool(self.has_gap.any())
         self.fixed = self.nodes.counts.copy()  # [node, class]: of just the rows without a gap
         self.expected = self.estimate(self.nodes.counts)  # [node]: of the subtree as it stands

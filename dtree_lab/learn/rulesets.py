@@ -7,7 +7,7 @@ import numpy as np
 
 from dtree_lab.data.dataset import Dataset, Schema
 from dtree_lab.learn import progress
-from dtree_lab.learn.fit import Fit, Model, batches, cheapest, cost_weights
+from dtree_lab.learn.fit import Fit, Model, batches, cost_weights
 from dtree_lab.learn.nodes import ranges
 from dtree_lab.learn.rule_search import THEORY_WEIGHT, Rule, Search, log_factorial
 from dtree_lab.measures import CRUMB, TIE, Array, first_best, total_errors
@@ -22,7 +22,6 @@ class RuleSet(Model):
     schema: Schema
     rules: tuple[Rule, ...]
     default: int  # the class for a row that no rule matches
-    costs: Array | None = None  # unless the rows were weighted by them already
     winnowed: tuple[int, ...] = ()
 
     def matches(self, cells: Array) -> Array:
@@ -44,7 +43,7 @@ class RuleSet(Model):
         """Each row's class, and the confidence of the best rule for it: a half by default."""
         shares, surest = self._poll(cells)
         shares[:, self.default] += 2 * TIE
-        labels = cheapest(shares, self.costs)
+        labels = first_best(shares)
         return labels, np.maximum(surest[np.arange(len(labels)), labels], 0.5)
 
     def asked(self, cells: Array) -> Array:
@@ -67,7 +66,10 @@ class RuleSet(Model):
 
 
 def rule_set(fit: Fit, data: Dataset, weights: Array | None = None) -> RuleSet:
-    """The rules of a tree, judged on the rows that it was trained on."""
+    """The rules of a tree, judged on the rows that it was trained on.
+
+    Costs act through the tree's classes and the rows' weights, so the vote itself ignores them.
+    """
     by_class = cost_weights(fit.costs, data)
     weights = by_class[data.labels] if weights is None else weights
     search = Search(data, weights)
@@ -79,8 +81,7 @@ def rule_set(fit: Fit, data: Dataset, weights: Array | None = None) -> RuleSet:
     _shorten(poll, tree_errors)
     rules = [rule for rule, chosen in zip(found, poll.chosen, strict=True) if chosen]
     rules.sort(key=lambda rule: (rule.label, -rule.confidence))
-    costs = fit.costs if (by_class == 1).all() else None
-    return RuleSet(data.schema, tuple(rules), _default(poll), costs, fit.winnowed)
+    return RuleSet(data.schema, tuple(rules), _default(poll), fit.winnowed)
 
 
 def _vote(rule: Rule) -> int:
