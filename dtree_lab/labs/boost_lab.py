@@ -104,10 +104,8 @@ class BoostLab(Lab):
 
     def _vote(self, trial: int) -> str:
         votes, classes = self.votes[:trial, self.row.value - 1], self.model.classes
-        cast = " ".join(
-            f'<span style="color:{colour(vote.argmax())}">{shape(vote.argmax())}</span>{vote.max():.2f}'
-            for vote in votes
-        )
+        mark = '<span style="color:{}">{}</span>{:.2f}'
+        cast = " ".join(mark.format(colour(v.argmax()), shape(v.argmax()), v.max()) for v in votes)
         totals = ", ".join(
             f"{chip(n, classes)} {total:.2f}" for n, total in enumerate(votes.sum(axis=0)) if total
         )

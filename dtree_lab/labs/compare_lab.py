@@ -14,11 +14,11 @@ from dtree_lab.api.tree import Tree
 from dtree_lab.data.dataset import Dataset, Layout, Table
 from dtree_lab.labs.frame import Lab, Scene, slider, switch
 from dtree_lab.labs.table_lab import Memory, open_table
-from dtree_lab.views import theme
+from dtree_lab.views import charts, theme
 from dtree_lab.views.outline import outline
 from dtree_lab.views.tree_svg import tree_svg
 
-MOST_NODES = 13
+MOST_NODES = 7
 
 
 class CompareLab(Lab):
@@ -95,6 +95,7 @@ class CompareLab(Lab):
             panels.append(
                 (f'<span class="dl-big">{name}: {size(model)}</span>', _figures(accuracy, seconds))
             )
+        panels += [("", _silhouette(model)) for model, _ in results.values()]
         panels += [("", _drawing(model)) for model, _ in results.values()]
         baseline = (self._test.labels == results["ID3"][0].class_counts.argmax()).mean()
         caption = (
@@ -102,7 +103,9 @@ class CompareLab(Lab):
             f"others, of which always answering the commonest class gets {baseline:.1%} right. "
             f"&nbsp; {theme.legend(self._test.schema.classes)}"
         )
-        return Scene(caption, "\n".join(lines), panels, "'a b c' 78px 'd e f' 1fr / 1fr 1fr 1fr")
+        return Scene(
+            caption, "\n".join(lines), panels, "'a b c' 76px 'd e f' 96px 'g h i' 1fr / 1fr 1fr 1fr"
+        )
 
 
 def _figures(accuracy: float, seconds: float) -> str:
@@ -113,6 +116,12 @@ def _figures(accuracy: float, seconds: float) -> str:
         theme.text(340, 18, f"{seconds * 1000:,.1f} ms to learn", 14, "end"),
     ]
     return theme.svg(340, 42, "".join(marks), f"Test accuracy {accuracy:.1%}")
+
+
+def _silhouette(model: Tree | RuleSet | Boosted) -> str:
+    if isinstance(model, Boosted):
+        return _silhouette(model.trials[0])
+    return charts.silhouette(model.fitted, 380, 96) if isinstance(model, Tree) else ""
 
 
 def _drawing(model: Tree | RuleSet | Boosted) -> str:

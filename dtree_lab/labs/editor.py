@@ -15,12 +15,13 @@ from dtree_lab.data.dataset import Dataset
 from dtree_lab.labs import lifetime
 from dtree_lab.labs.frame import Lab, button, dropdown, labelled
 from dtree_lab.labs.sheet import Sheet
+from dtree_lab.measures import Array
 from dtree_lab.views.theme import CHANGED, clip, colour, ems, escape, shape
 
 PAGE, MOST_COPIES, MOST_UNDOS = 17, 10, 100
 MOST_LISTED = 60  # values in a cell's drop-down list; past that the value is typed
 # In pixels, and in step with lab.css.
-NAMES, SLIDERS, CELLS, LINE, FIRST_LINE = 52, 100, 310, 24, 54
+NAMES, SLIDERS, CELLS, LINE, FIRST_LINE = 52, 100, 340, 24, 54
 
 
 class Editor(widgets.VBox):
@@ -31,25 +32,25 @@ class Editor(widgets.VBox):
         self.sheet = self.original = sheet
         self.history: deque[Sheet] = deque(maxlen=MOST_UNDOS)
         self._dragged: int | None = None
-        self._cell_width, self._across = _fit_columns(data)
-        self.width = NAMES + SLIDERS + self._cell_width * (self._across + 1)
-        self.add_class("dl-editor").layout.width = f"{max(self.width, 300)}px"
+        self._widths = _widths(data)
+        self._spans = _spans(self._widths)
+        self.width = (
+            NAMES + self._widths[None] + max(self._span_width(span) for span in self._spans)
+        )
+        self.add_class("dl-editor").layout.width = f"{max(self.width + SLIDERS, 300)}px"
 
         self.undo = lab.on(button("Undo"), self._undo)
         self.reset = lab.on(button("Reset"), lambda: self.change(self.original))
         self.add = lab.on(button("Add row"), self._add)
         self.page = lab.on(widgets.BoundedIntText(1, 1, 1, description="page"), self._fill)
-        firsts = range(0, len(self.schema.features), self._across or 1)
-        spans = [(f"columns {n + 1}–{min(n + self._across, firsts.stop)}", n) for n in firsts]
-        self.columns = lab.on(dropdown("", spans or [("", 0)]), self._rebuild)
+        spans = [(f"columns {span.start + 1}–{span.stop}", span) for span in self._spans]
+        self.columns = lab.on(dropdown("", spans), self._rebuild)
         self.columns.tooltip = "columns to show"
         self._tools = widgets.HBox().add_class("dl-tools")
         self._head, self._names, self._body = widgets.HTML(), widgets.HTML(), widgets.VBox()
         # Cells share these: each would otherwise be two more widgets for the browser to build.
-        self._shared = (
-            widgets.Layout(width=f"{self._cell_width}px"),
-            widgets.widget_description.DescriptionStyle(),
-        )
+        self._style = widgets.widget_description.DescriptionStyle()
+        self._layouts = {w: widgets.Layout(width=f"{w}px") for w in set(self._widths.values())}
         self.sliders: list[Any] = []
         self.cells: list[dict[int | None, Any]] = []  # [line on the page][feature, or None]
         self._rows: list[Any] = []
@@ -84,7 +85,7 @@ class Editor(widgets.VBox):
             is_held = held is not None and line in held
             is_out = not self.sheet.copies[line] or (held is not None and fade and not is_held)
             if is_out or is_held:
-                where = f"top:{FIRST_LINE + LINE * place}px;width:{self.width - SLIDERS}px"
+                where = f"top:{FIRST_LINE + LINE * place}px;width:{self.width}px"
                 marks.append(
                     f'<div class="{"dl-veil" if is_out else "dl-held"}" style="{where}"></div>'
                 )
@@ -92,7 +93,9 @@ class Editor(widgets.VBox):
 
     def close(self) -> None:
         if self.comm:
-            lifetime.close_all([*self._rows, *self._shared, self.page, self.columns])
+            lifetime.close_all(
+                [*self._rows, self._style, *self._layouts.values(), self.page, self.columns]
+            )
             self.sliders, self.cells, self._rows, self._body.children = [], [], [], ()
         super().close()
 
@@ -124,9 +127,11 @@ class Editor(widgets.VBox):
     def _column(self, feature: int | None) -> Column:
         return self.schema.target if feature is None else self.schema.features[feature]
 
+    def _span_width(self, span: range) -> int:
+        return sum(self._widths[feature] for feature in span)
+
     def _shown_columns(self) -> list[int | None]:
-        first = self.columns.value
-        return [*range(len(self.schema.features))[first : first + self._across], None]
+        return [*self.columns.value, None]
 
     def _rebuild(self) -> None:
         """New cells, for another stretch of columns."""
@@ -136,7 +141,9 @@ class Editor(widgets.VBox):
             row.children = [*self.cells[place].values(), self.sliders[place]]
         for cell in old:
             cell.close()
-        names = [(self._column(f).name, self._cell_width) for f in self._shown_columns()]
+            if cell.style is not self._style:
+                cell.style.close()
+        names = [(self._column(f).name, self._widths[f]) for f in self._shown_columns()]
         spans = "".join(
             f'<span title="{escape(name)}" style="width:{width}px">{escape(name)}</span>'
             for name, width in [("row", NAMES), *names, ("copies", SLIDERS)]
@@ -148,15 +155,16 @@ class Editor(widgets.VBox):
         cells = {}
         for feature in self._shown_columns():
             column = self._column(feature)
-            look = dict(zip(("layout", "style"), self._shared, strict=True))
+            look = {"layout": self._layouts[self._widths[feature]]}
             look["tooltip"] = f"{column.name} on line {place + 1}"
             if column.is_numeric or len(column.categories) > MOST_LISTED:
-                look.pop("style")
                 cell = widgets.Text(continuous_update=False, **look)
             else:
                 options = [(value, code) for code, value in enumerate(column.categories)]
                 cell = widgets.Dropdown(
-                    options=labelled(options + [(GAP, -1)] * (feature is not None)), **look
+                    options=labelled(options + [(GAP, -1)] * (feature is not None)),
+                    style=self._style,
+                    **look,
                 )
             cells[feature] = self.lab.on(cell, partial(self._type, place, feature))
         return cells
@@ -213,13 +221,25 @@ def parse_cell(column: Column, typed: str, gap_allowed: bool = True) -> float:
     return value
 
 
-def _fit_columns(data: Dataset) -> tuple[int, int]:
-    """The width of a cell, and how many features fit beside the class."""
-    columns = (*data.schema.features, data.schema.target)
-    firsts = zip(columns, (*data.cells[:, :PAGE], data.labels[:PAGE]), strict=True)
-    values = max(ems(column.show(cell)) for column, cells in firsts for cell in cells)
-    needed = min(max(13 * values + 6, 40), 62)
-    wanted = max(needed, *(min(12 * ems(str(column.name)) + 6, 96) for column in columns))
-    width = min(wanted, CELLS / len(columns))
-    width = int(width if width >= needed else min(wanted, 62))
-    return width, min(CELLS // width - 1, len(columns) - 1)
+def _widths(data: Dataset) -> dict[int | None, int]:
+    """The pixels for each feature and, under None, for the class."""
+
+    def width(column: Column, cells: Array) -> int:
+        values = max(ems(column.show(cell)) for cell in cells[: 3 * PAGE])
+        wanted = max(12.5 * values, 11.5 * ems(str(column.name)))
+        return min(max(4 * math.ceil(wanted / 4) + 6, 38), 104)
+
+    features = enumerate(zip(data.schema.features, data.cells, strict=True))
+    widths: dict[int | None, int] = {index: width(*pair) for index, pair in features}
+    return widths | {None: width(data.schema.target, data.labels)}
+
+
+def _spans(widths: dict[int | None, int]) -> list[range]:
+    """The stretches of features that fit beside the class."""
+    starts, used = [0], widths[None]
+    for feature in range(len(widths) - 1):
+        used += widths[feature]
+        if used > CELLS:
+            starts.append(feature)
+            used = widths[None] + widths[feature]
+    return list(map(range, starts, [*starts[1:], len(widths) - 1]))

@@ -77,10 +77,10 @@ class EntropyLab(Lab):
         for n, count in enumerate(self.counts):
             surprise = information(count / total)
             terms = (
-                [f"{surprise:.3f}", f"{count / total * surprise:.3f}"] if count else ["never", "0"]
+                [f"{surprise:.4f}", f"{count / total * surprise:.4f}"] if count else ["never", "0"]
             )
             lines.append([chip(n, self.names), f"{count}/{total}", *terms])
-        lines.append(["<b>entropy</b>", "", "", f"<b>{entropy:.3f}</b>"])
+        lines.append(["<b>entropy</b>", "", "", f"<b>{entropy:.4f}</b>"])
         rows = "".join(
             f'<span style="color:{colour(n)}">{f"{shape(n)}&#8203;" * count}</span>'
             for n, count in enumerate(self.counts if total <= 120 else [])
@@ -89,14 +89,15 @@ class EntropyLab(Lab):
         return f'<div class="dl-big">{table}<p style="max-width:340px">{rows}</p></div>'
 
     def _areas(self, counts: Array, entropy: float) -> str:
-        plot = Plot(Axes((0, 1), (0, 7), 320, 340), "share of the rows", "surprise (bits)")
+        top = 4 * np.ceil((information(counts[counts > 0].min() / counts.sum()) + 0.5) / 4)
+        plot = Plot(Axes((0, 1), (0, top), 320, 340), "share of the rows", "surprise (bits)")
         edges = np.append(0, counts.cumsum()) / counts.sum()
         for n in np.flatnonzero(counts).tolist():
-            surprise = min(information(counts[n] / counts.sum()), 7)
+            surprise = information(counts[n] / counts.sum())
             plot.box((edges[n], edges[n + 1]), (0, surprise), colour(n), 0.85)
             plot.label((edges[n] + edges[n + 1]) / 2, surprise, shape(n), colour=colour(n))
         plot.line((0, 1), (entropy, entropy), width=1.5, dashed=True)
-        plot.label(0.02, 6.4, f"┅ average height {entropy:.3f}", "start")
+        plot.label(0.02, 0.93 * top, f"┅ average height {entropy:.3f}", "start")
         return plot.svg(f"A block a class, whose areas add up to {entropy:.3f}")
 
     def _curve(self, counts: Array, entropy: float, most: float) -> str:

@@ -3,6 +3,7 @@
 One widget means one message a move, so the plots, the arithmetic and the tree never part company.
 """
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -13,7 +14,7 @@ import ipywidgets as widgets
 from dtree_lab.labs import lifetime
 from dtree_lab.learn import progress
 from dtree_lab.views.formula import Working
-from dtree_lab.views.theme import escape, still
+from dtree_lab.views.theme import ems, escape, still
 
 # ipywidgets names neither a slider's handle nor a bare cell for screen readers, so this does.
 _NAME_CONTROLS = (
@@ -45,8 +46,10 @@ class Scene:
             + f'<div class="dl-content">{content}</div></div>'
             for n, (heading, content) in enumerate(self.panels)
         )
+        long = " dl-long" * (ems(re.sub("<.*?>", "", self.caption)) > 92)
         return (
-            f'<div class="dl-scene mathjax_ignore"><div class="dl-caption">{self.caption}</div>'
+            '<div class="dl-scene mathjax_ignore">'
+            f'<div class="dl-caption{long}">{self.caption}</div>'
             f'<div class="dl-grid" style="grid-template:{self.grid}">{panels}</div></div>'
             + self.overlay
         )

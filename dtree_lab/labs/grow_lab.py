@@ -26,7 +26,7 @@ from dtree_lab.views.theme import escape, legend, plural
 from dtree_lab.views.tree_svg import Marks, tree_svg
 
 AUTOMATIC = -2
-GRID = "'a a b' 1fr 'c d d' 172px / 34fr 40fr 26fr"
+GRID = "'a c' 162px 'a b' 1fr 'd d' 104px / 3fr 2fr"
 
 
 class GrowLab(TableLab):
@@ -135,7 +135,7 @@ class GrowLab(TableLab):
                 outline(rival[0].fitted, MOST_IN_A_LAB), self.schema.classes, fitted=True
             )
             panels.append((f"{self.algorithm.value}'s own tree", theirs))
-            grid = "'a b' 1fr 'c c' 1fr / 74fr 26fr"
+            grid = "'a c' 1fr 'b b' 150px / 1fr 1fr"
         else:
             panels += self._workings(replay, step, rows, decision)
         held = set(sheet.line_of[rows.flow.rows].tolist()) if node else None
@@ -174,7 +174,7 @@ class GrowLab(TableLab):
                 f"Every row starts at the root: {mix}.",
                 "Which feature would you ask about first?",
             )
-        place = f"At {words.place(schema, replay.conditions(node), most=3)} ({mix}):"
+        place = f"At {words.place(schema, replay.conditions(node), most=2)} ({mix}):"
         if decision.outcome != SPLIT:
             answer = schema.classes[replay.grown.labels()[node]]
             return place, words.why_it_stopped(decision.outcome, rows.counts, answer, schema, rules)

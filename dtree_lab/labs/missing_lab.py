@@ -67,10 +67,10 @@ class MissingLab(TableLab):
                 f"The C4.5 tree &nbsp; {legend(classes)}",
                 tree_svg(boxes, classes, path.marks(reached), True),
             ),
-            ("The row's way down", "".join(f"<div>{escape(step)}</div>" for step in steps[-40:])),
+            ("The leaves that it reaches", path.mixture(fit, reached)),
             working_panel(working.of_split(writer, split), terse=True),
         ]
-        summary, grid = "\n".join([said, *steps]), "'a a' 1fr 'b c' 200px / 1fr 1fr"
+        summary, grid = "\n".join([said, *steps]), "'a a' 1fr 'b c' 165px / 2fr 3fr"
         return Scene(
             f"<b>{escape(said)}</b> {escape(steps[-1])}",
             summary,

@@ -17,13 +17,14 @@ from dtree_lab.labs.table_lab import Memory, open_table
 from dtree_lab.learn.c45 import C45
 from dtree_lab.learn.fit import Fit
 from dtree_lab.measures import Array
-from dtree_lab.views import pruning
-from dtree_lab.views.outline import MOST_IN_A_LAB, outline
+from dtree_lab.views import charts, pruning
+from dtree_lab.views.outline import outline
 from dtree_lab.views.plot import Axes, Plot
 from dtree_lab.views.theme import ACCENT, CHANGED, FAINT, escape, html_table, legend, plural
 from dtree_lab.views.tree_svg import Marks, tree_svg
 
 DEEPEST = 10  # on the slider, where it means no limit
+MOST_NODES = 14  # in the close-up
 METHODS = [
     ("none", "none"),
     ("pessimistic (C4.5)", "pessimistic"),
@@ -37,11 +38,13 @@ class Trial:
 
     train: Dataset
     validation: Dataset
+    test: Dataset
+    unpruned: Tree
     errors: Array  # [training or test, depth]
 
 
 class PruneLab(Lab):
-    """Half the rows train, a quarter validate and a quarter test. Noise spares the test rows."""
+    """Half the rows train, a quarter validate and a quarter test."""
 
     def __init__(
         self,
@@ -56,8 +59,8 @@ class PruneLab(Lab):
         data = open_table(generate("picnic", 600) if table is None else table, "", layout)
         if len(data) < 4:
             raise ValueError("This lab needs at least four rows: to train, validate and test on.")
-        self._train, rest = hold_out(data, 0.5)
-        self._validation, self._test = hold_out(rest, 0.5)
+        train, rest = hold_out(data, 0.5)
+        self._parts = train, *hold_out(rest, 0.5)
         super().__init__()
         self.trials, self.trees = Memory(1), Memory(1)
         self.noise = self.on(slider("noise %", noise, 0, 50))
@@ -77,7 +80,7 @@ class PruneLab(Lab):
 
     @property
     def test(self) -> pd.DataFrame:
-        return self._test.to_frame()
+        return self._trial().test.to_frame()
 
     @property
     def tree(self) -> Tree:
@@ -86,24 +89,22 @@ class PruneLab(Lab):
 
     def _trial(self) -> Trial:
         def run() -> Trial:
-            train, validation = (
-                _noisy(part, self.noise.value / 100) for part in (self._train, self._validation)
-            )
-            fit = learn(train, C45(prune=False)).fitted
-            return Trial(
-                train,
-                validation,
-                np.array([_errors_by_depth(fit, rows) for rows in (train, self._test)]),
-            )
+            train, validation, test = (_noisy(part, self.noise.value / 100) for part in self._parts)
+            tree = learn(train, C45(prune=False))
+            errors = np.array([_errors_by_depth(tree.fitted, rows) for rows in (train, test)])
+            return Trial(train, validation, test, tree, errors)
 
         return self.trials.recall(self.noise.value, run)
 
     def _learn(self) -> Tree:
         trial, method = self._trial(), self.method.value
         depth = None if self.depth.value == DEEPEST else self.depth.value
-        tree = learn(
-            trial.train, C45(self.confidence.value, max_depth=depth, prune=method == "pessimistic")
-        )
+        tree = trial.unpruned
+        if depth is not None or method == "pessimistic":
+            tree = learn(
+                trial.train,
+                C45(self.confidence.value, max_depth=depth, prune=method == "pessimistic"),
+            )
         return tree.prune(trial.validation) if method == "reduced-error" else tree
 
     def draw(self) -> Scene:
@@ -114,18 +115,18 @@ class PruneLab(Lab):
             self.method.value != "pessimistic",
             not weighings,
         )
-        errors = 1 - tree.score(trial.train), 1 - tree.score(self._test)
+        errors = 1 - tree.score(trial.train), 1 - tree.score(trial.test)
         said = (
             f"The tree has {plural(tree.n_leaves, 'leaf', 'leaves')}. It gets {errors[0]:.1%} "
             f"of the training rows wrong, and {errors[1]:.1%} of the test rows."
         )
-        marks, heading = Marks(), "The rows"
-        parts = ("train", trial.train), ("validate", trial.validation), ("test", self._test)
-        detail = html_table([name for name, _ in parts], [[str(len(rows)) for _, rows in parts]])
+        focus, heading = None, "The rows"
+        parts = {"train": trial.train, "validate": trial.validation, "test": trial.test}
+        detail = html_table(parts, [[str(len(rows)) for rows in parts.values()]])
         detail += "Slide <i>pruning step</i> to see each node weighed." * bool(weighings)
         if self.step.value:
             review, place = weighings[self.step.value - 1]
-            fit, marks = pruning.just_before(fit, review, place), Marks(int(review.ids[place]))
+            fit, focus = pruning.just_before(fit, review, place), int(review.ids[place])
             heading = (
                 "Errors to expect"
                 if review.method == "pessimistic"
@@ -139,13 +140,17 @@ class PruneLab(Lab):
                 f"{heading} at the marked node: {figures}. {verdict}",
                 pruning.estimate_bars(review, place),
             )
-        boxes = outline(fit, MOST_IN_A_LAB, through=fit.nodes.line(marks.focus or 0))
+        boxes = outline(fit, MOST_NODES, through=fit.nodes.line(focus or 0))
         panels = [
             ("Error as an unpruned tree deepens", self._curves(trial, errors[1])),
-            (legend(classes), tree_svg(boxes, classes, marks, fitted=True)),
+            ("The whole tree", charts.silhouette(fit, 780, 90, focus)),
             (heading, detail),
+            (
+                f"Close up &nbsp; {legend(classes)}",
+                tree_svg(boxes, classes, Marks(focus), fitted=True),
+            ),
         ]
-        return Scene(escape(said), said, panels, "'a b' 1fr 'c b' 108px / 1fr 2fr")
+        return Scene(escape(said), said, panels, "'a b' 110px 'a d' 1fr 'c d' 96px / 1fr 2fr")
 
     def _curves(self, trial: Trial, test_error: float) -> str:
         top = 0.6 if trial.errors.max() < 0.6 else 1.0
@@ -167,7 +172,7 @@ class PruneLab(Lab):
 
 def _noisy(data: Dataset, share: float) -> Dataset:
     """With that share of the rows put in a wrong class. More noise only ever adds wrong rows."""
-    random = np.random.default_rng(len(data))
+    random = np.random.default_rng(int(data.labels @ np.arange(len(data))))
     is_wrong = random.permutation(len(data)) < share * len(data)
     shift = random.integers(1, max(data.n_classes, 2), len(data))
     return replace(data, labels=(data.labels + is_wrong * shift) % data.n_classes)

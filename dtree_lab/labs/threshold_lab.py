@@ -37,7 +37,7 @@ class ThresholdLab(TableLab):
         self.other = self.on(
             dropdown("against", numeric, next((n for _, n in numeric if n != first), first))
         )
-        self.depth = self.on(slider("depth", 2, 1, 8))
+        self.depth = self.on(slider("depth", 3, 1, 8))
         self.lay_out([self.feature, self.cut, self.other, self.depth], main=self.cut)
 
     def picture(self, data: Dataset) -> Scene:
@@ -68,7 +68,7 @@ class ThresholdLab(TableLab):
             working_panel(sums, terse=True),
         ]
         caption = f"<b>{escape(said)}</b> {verdict}"
-        return Scene(caption, f"{said} {verdict}", panels, "'a b' 1fr 'c c' 140px / 1fr 1fr")
+        return Scene(caption, f"{said} {verdict}", panels, "'a b' 1fr 'c c' 118px / 1fr 1fr")
 
     def _curve(self, data: Dataset, cuts: Array, gains: Array, at: int) -> str:
         index, top = self.feature.value, 0.25 * np.ceil(gains.max() * 4.4 + 1e-9)
@@ -86,6 +86,8 @@ class ThresholdLab(TableLab):
         plot.rows(data.cells[index, rows], -0.24 * top * lanes, data.labels[rows])
         shown = np.unique(np.linspace(0, len(cuts) - 1, 300).round().astype(int))
         plot.line(cuts[shown], gains[shown], FAINT, 2)
+        for cut in range(len(cuts) * (len(cuts) <= 40)):
+            plot.dot(cuts[cut], gains[cut], FAINT, 3)
         plot.line((cuts[at], cuts[at]), axes.y, ACCENT, 2, dashed=True)
         plot.dot(cuts[at], gains[at], ACCENT)
         return plot.svg(f"The gain of each cut, which is highest at {cuts[first_best(gains)]:g}")
@@ -98,7 +100,7 @@ class ThresholdLab(TableLab):
         def regions() -> tuple[int, Plot]:
             flat = data.select(pair)
             tree = learn(flat, ID3(max_depth=depth))
-            plot = charts.plane(self.editor.sheet.lines.select(pair), 380, 280)
+            plot = charts.plane(self.editor.sheet.lines.select(pair), 360, 300)
             charts.shade_regions(plot, tree.fitted)
             rows = charts.plotted_rows(flat, 0, 1)
             plot.rows(flat.cells[0, rows], flat.cells[1, rows], flat.labels[rows])

@@ -33,6 +33,7 @@ class WalkLab(Lab):
         self.answer = self.on(widgets.ToggleButtons(description="your answer"), self._step)
         self.back = self.on(button("Back"), lambda: self._go(self.line[:-1] or [0]))
         self.again = self.on(button("Start again"), lambda: self._go([0]))
+        self.frame.add_class("dl-short")
         self._plant()
         self.start(self.row, [self.root, self.row], [self.back, self.again, self.answer])
 

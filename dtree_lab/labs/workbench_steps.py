@@ -54,10 +54,8 @@ class Result:
 
     @property
     def headline(self) -> str:
-        rows = (
-            "On rows held back" if self.is_tested else "On its own training rows, which flatters it"
-        )
-        return f"{self.name}: {size(self.model)}. {rows}: {self.report.headline}"
+        rows = "rows held back" if self.is_tested else "its own training rows"
+        return f"{self.name}: {size(self.model)}, tested on {rows}. {self.report.headline}"
 
 
 def drawing(result: Result, marks: Marks | None) -> str:

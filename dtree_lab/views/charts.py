@@ -13,8 +13,8 @@ from dtree_lab.learn.nodes import LEAF
 from dtree_lab.learn.subset import Split
 from dtree_lab.measures import CRUMB, Array, Impurity
 from dtree_lab.views import words
-from dtree_lab.views.plot import Axes, Plot, padded
-from dtree_lab.views.theme import ACCENT, FAINT, chip, clip, colour, escape, html_table
+from dtree_lab.views.plot import Axes, Plot, class_marks, padded
+from dtree_lab.views.theme import ACCENT, FAINT, chip, clip, colour, escape, html_table, svg
 
 MOST_MARKS = 400  # rows in a scatter; more would hide each other and slow the frame
 
@@ -133,3 +133,25 @@ def plotted_rows(data: Dataset, *features: int) -> Array:
     """An even spread of the rows that have these features."""
     rows = np.flatnonzero(~np.isnan(data.cells[list(features)]).any(axis=0))
     return rows[:: math.ceil(len(rows) / MOST_MARKS) or 1]
+
+
+def silhouette(fit: Fit, width: int, height: int, focus: int | None = None) -> str:
+    """The whole of a tree as bare lines, with a dot a leaf: its size at a glance."""
+    nodes, levels = fit.nodes, list(fit.nodes.levels())
+    leaves, left, x, y = nodes.sum_over_leaves(np.ones(len(nodes))), *np.zeros((3, len(nodes)))
+    lines = []
+    for depth, ids in enumerate(levels):
+        x[ids] = 6 + (width - 12) * (left[ids] + leaves[ids] / 2) / leaves[0]
+        y[ids] = 6 + (height - 12) * depth / max(len(levels) - 1, 4)
+        children, parent = nodes.children(ids)
+        before = leaves[children].cumsum() - leaves[children]
+        left[children] = left[ids[parent]] + before - before[parent.searchsorted(parent)]
+        lines.append(np.array([ids[parent], children]))
+    up, down = np.concatenate(lines, axis=1)[:, : MOST_MARKS * 2]
+    ends = (part.round().astype(int).tolist() for part in (x[up], y[up], x[down], y[down]))
+    body = f'<path d="{"".join(map("M{} {}L{} {}".format, *ends))}" stroke="{FAINT}"/>'
+    tips = down[nodes.feature[down] == LEAF] if len(down) else levels[0]
+    body += class_marks(x[tips], y[tips], fit.labels()[tips], 3 if len(tips) < 60 else 2)
+    if focus is not None:
+        body += f'<circle cx="{x[focus]:.0f}" cy="{y[focus]:.0f}" r="6" fill="{ACCENT}"/>'
+    return svg(width, height, body, f"The outline of a tree with {leaves[0]:.0f} leaves")

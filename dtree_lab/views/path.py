@@ -7,7 +7,7 @@ from dtree_lab.learn.fit import Fit
 from dtree_lab.learn.nodes import LEAF
 from dtree_lab.measures import CRUMB, Array
 from dtree_lab.views import words
-from dtree_lab.views.theme import amount
+from dtree_lab.views.theme import amount, chip, html_table
 from dtree_lab.views.tree_svg import Marks
 
 
@@ -18,8 +18,24 @@ def visits(fit: Fit, cells: Array) -> dict[int, float]:
 
 
 def marks(reached: dict[int, float]) -> Marks:
-    tags = {node: "" if weight > 1 - CRUMB else amount(weight) for node, weight in reached.items()}
+    tags = {
+        node: "" if weight > 1 - CRUMB else f"×{amount(weight)}" for node, weight in reached.items()
+    }
     return Marks(lit=tags, dim_others=True)
+
+
+def mixture(fit: Fit, reached: dict[int, float]) -> str:
+    """Each leaf that a row reaches, with its classes' shares, and their weighted sum."""
+    leaves = [node for node in reached if fit.nodes.feature[node] == LEAF]
+    parts, shares = np.array([reached[node] for node in leaves]), fit.nodes.shares()[leaves]
+    present = np.flatnonzero(shares.any(axis=0)).tolist()
+    lines = [
+        [f"{amount(part)} ×", *(f"{share:.0%}" for share in line[present])]
+        for part, line in zip(parts[:20], shares, strict=False)
+    ]
+    lines += [["…"]] * (len(leaves) > 20)
+    lines.append(["<b>in all</b>", *(f"<b>{share:.0%}</b>" for share in (parts @ shares)[present])])
+    return html_table(["part", *(chip(label, fit.schema.classes) for label in present)], lines)
 
 
 def steps(fit: Fit, cells: Array, reached: dict[int, float]) -> list[str]:

@@ -119,9 +119,9 @@ class Plot:
         self.line(self.axes.x, (y, y), colour, 1.5, dashed=True)
         self.label(self.axes.x[1], y, words, "end", colour=colour)
 
-    def dot(self, x: float, y: float, colour: str) -> None:
+    def dot(self, x: float, y: float, colour: str, radius: int = 6) -> None:
         across, up = self.at(x, y)
-        self.marks.append(f'<circle cx="{across:.1f}" cy="{up:.1f}" r="6" fill="{colour}"/>')
+        self.marks.append(f'<circle cx="{across:.1f}" cy="{up:.1f}" r="{radius}" fill="{colour}"/>')
 
     def rows(self, x: Array, y: Array, labels: Array, radius: Array | float = 5) -> None:
         """A mark a row, in its class's shape and colour."""

@@ -52,7 +52,7 @@ class Replay:
     def entropy_plot(self, step: int, rival: "Replay | None" = None) -> str:
         """The entropy left, as far as a step, over a rival's whole curve."""
         top = most_entropy(len(self.fit.schema.classes))
-        axes = Axes((0, 1), (0, 1.12 * top), 230, 240, x_ticks=())
+        axes = Axes((0, 1), (0, 1.12 * top), 290, 150, x_ticks=())
         step, steps = min(step, len(self)), max(len(self), len(rival or self))
         plot = Plot(axes, f"step {step} of {len(self)}", "bits a row")
         for replay, end, colour in [(rival, len(rival or ()), FAINT), (self, step, ACCENT)]:

@@ -27,7 +27,7 @@ from dtree_lab.views.theme import (
     text,
 )
 
-HEIGHT, PITCH, MARGIN = 46, 80, 6  # of a box, from one level to the next, and around it all
+HEIGHT, PITCH, MARGIN = 46, 78, 6  # of a box, from one level to the next, and around it all
 TITLE, BRANCH, DETAIL = 15, 14, 11.5  # font sizes
 LONGEST = 22  # ems; the whole of a longer label is in its tooltip
 SMALLEST, LARGEST = 0.72, 1.35  # scales to fit a panel; past the smallest, the panel scrolls
@@ -49,7 +49,7 @@ def tree_svg(
 ) -> str:
     """The boxes drawn. Hidden ones keep their room, so a growing tree never shifts."""
     marks = marks or Marks()
-    widths = tuple(_width(box) for box in boxes)
+    widths = tuple(_width(box, marks.lit.get(box.node, "")) for box in boxes)
     x = [MARGIN + at for at in engine.centres(tuple(box.parent for box in boxes), widths)]
     y: list[float] = []
     hidden, branches, painted = set(), [], []
@@ -119,11 +119,11 @@ def _entropy(box: Box) -> str:
     return f"H {amount(box.entropy) if box.entropy < 0.005 else f'{box.entropy:.2f}'}"
 
 
-def _width(box: Box) -> float:
+def _width(box: Box, tag: str) -> float:
     details = sum(ems(count) + 1.1 * (label is not None) for label, count in _counts(box))
     widest = max(
         ems(_title(box)) * TITLE + 12,
-        ems(_branch_label(box)) * BRANCH,
+        ems(_branch_label(box) + f" {tag} " * bool(tag)) * BRANCH,
         (details + ems(_entropy(box))) * DETAIL + 10,
         ems(box.note) * DETAIL,
     )
@@ -161,14 +161,20 @@ def _box(box: Box, x: float, y: float, width: float, classes: Sequence[Any], mar
         class_bar(left + 6, y + 23, width - 12, 5, box.counts),
         f'<text x="{x:.1f}" y="{y + 40}" font-size="{DETAIL}" text-anchor="middle">'
         f'{counts}<tspan dx="2">{_entropy(box)}</tspan></text>',
-        text(x, y - 5, _branch_label(box), BRANCH, extra='font-weight="700"' * lit)
-        * bool(box.branch),
     ]
+    if box.branch:
+        bold = ' font-weight="700"' * lit
+        tag = (
+            f' <tspan fill="{ACCENT}">{marks.lit[box.node]}</tspan>'
+            if marks.lit.get(box.node)
+            else ""
+        )
+        parts.append(
+            f'<text x="{x:.1f}" y="{y - 5}" font-size="{BRANCH}" text-anchor="middle"{bold}>'
+            f"{escape(_branch_label(box))}{tag}</text>"
+        )
     if box.note and not waiting:
         parts.append(text(x, y + HEIGHT + 13, box.note, DETAIL))
-    if tag := marks.lit.get(box.node):
-        parts.append(rect(x + 4, y - 33, ems(tag) * 13 + 8, 16, ACCENT, 'rx="8"'))
-        parts.append(text(x + 8, y - 20.5, tag, 13, "start", 'fill="#fff" font-weight="700"'))
     if box.node in marks.changed:
         parts.append(text(left + width - 2, y + 5, "✱", 15, extra=f'fill="{CHANGED}"'))
     faded = ' opacity=".4"' if marks.dim_others and not lit else ""

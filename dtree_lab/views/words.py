@@ -73,7 +73,7 @@ def why_ruled_out(decision: Decision, feature: int, rules: Rules) -> str:
         case candidates.ALLOWED:
             return ""
         case candidates.ONE_VALUE:
-            return "only one value here"
+            return "one value here"
         case candidates.TOO_FEW_ROWS:
             return "branches too small"
         case candidates.NO_GAIN if decision.candidates.penalty[feature] > 0:
@@ -92,9 +92,9 @@ def why_it_won(decision: Decision, schema: Schema, rules: Rules) -> str:
     name, score = schema.names[decision.favourite], decision.candidates.score[decision.favourite]
     measure, tied = SCORES[rules.criterion], decision.tied(rules.tie)
     if len(tied) > 1:
-        rule = "the leftmost" if decision.favourite == tied[0] else "the preferred"
+        rule = "leftmost" if decision.favourite == tied[0] else "preferred one"
         rivals = listing(schema.names[feature] for feature in tied)
-        return f"{rivals} tie with {measure} {score:.3f}; {rule}, {name}, wins."
+        return f"{rivals} tie with {measure} {score:.3f}. The {rule} wins."
     if score < decision.candidates.score.max() - rules.tie:
         return f"Of the features still in the running, {name} has the best {measure}, {score:.3f}."
     return f"{name} has the highest {measure}, {score:.3f}."
