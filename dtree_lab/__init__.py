@@ -23,6 +23,7 @@ from dtree_lab.data.read import read
 from dtree_lab.data.write import save_table
 from dtree_lab.practice.check import check
 from dtree_lab.practice.functions import check_function
+from dtree_lab.practice.worksheet import worksheet
 
 if TYPE_CHECKING:
     from dtree_lab import labs
@@ -51,6 +52,7 @@ __all__ = [
     "scores",
     "split",
     "train_test_split",
+    "worksheet",
 ]
 
 

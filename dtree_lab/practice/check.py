@@ -204,8 +204,8 @@ def _threshold(rows: Subset, index: int, typed: Any) -> Feedback:
         raise ValueError(f"{rows.data.schema.names[index]!r} has one value here, so it has no cut.")
     numbers, value = rows.values(index), as_typed(typed)[0]
     # Any threshold that parts the rows as a cut does is that cut: C4.5 takes the lower value.
-    distinct = np.unique(numbers[~np.isnan(numbers)])
-    chosen, best = int(np.searchsorted(distinct, value, "right")) - 1, measures.first_best(gains)
+    known = numbers[~np.isnan(numbers)]
+    chosen = int(np.searchsorted(np.unique(known), value, "right")) - 1
     is_cut = 0 <= chosen < len(cuts)
     if is_cut and gains[chosen] > gains.max() - TIE:
         midpoint = show_number(cuts[chosen])
@@ -216,11 +216,11 @@ def _threshold(rows: Subset, index: int, typed: Any) -> Feedback:
         f"In that order, they gain {words.listing((f'{gain:.4f}' for gain in gains), 20)}.",
     ]
     fits = {
-        "mean or median": any(agrees(typed, of(numbers)) for of in (np.nanmean, np.nanmedian)),
+        "mean or median": any(agrees(typed, float(of(known))) for of in (np.mean, np.median)),
         "gain for threshold": agrees(typed, gains.max()),
         "another cut": is_cut,
     }
-    solution = f"The cut at {show_number(cuts[best])} gains most, {gains.max():.4f}."
+    solution = f"The cut at {show_number(cuts[int(measures.first_best(gains))])} gains most, {gains.max():.4f}."
     mistake = next((name for name, fit in fits.items() if fit), "")
     return _not_right(typed, "best threshold", hints, solution, mistake, "")
 
