@@ -1,5 +1,6 @@
 """C5.0's boosting: each trial learns from weights that stress the last one's mistakes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,8 +18,8 @@ from dtree_lab.measures import TIE, Array, first_best
 ROOM_TO_GROW = 1.1  # the size of later trees, against the first
 LIGHTEST = 0.001
 
-TOO_GOOD = "the last trial made almost no mistakes"
-TOO_BAD = "the next trial was no better than chance"
+TOO_GOOD = "a trial made almost no mistakes"
+TOO_BAD = "a trial was too weak to help"
 
 
 @dataclass(frozen=True)
@@ -68,33 +69,36 @@ def boost(rules: C50, data: Dataset, trials: int, as_rules: bool = False) -> Boo
     """Up to `trials` trees, or their rule sets, that vote together."""
     if trials < 1:
         raise ValueError(f"trials= must be at least 1, not {trials!r}.")
+    members, weights, reasons = zip(*_trials(rules, data, trials, as_rules), strict=True)
+    kept = max(len(members) - (reasons[-1] == TOO_BAD), 1)
+    stopped = reasons[-1] if kept < trials else ""
+    if stopped and kept == 2:  # two cannot outvote each other
+        kept = 1
+    default = int(np.bincount(data.labels).argmax())
+    return Boosted(data.schema, members[:kept], np.array(weights[:kept]), stopped, default)
+
+
+def _trials(
+    rules: C50, data: Dataset, trials: int, as_rules: bool
+) -> Iterator[tuple[Fit | RuleSet, Array, str]]:
+    """Each trial's model, the weights that it learned from, and any reason to stop there."""
     (rules, weights), counter = rules.prepare(data), Counter(data)
-    members: list[Fit | RuleSet] = []
-    history, votes, stopped = [], np.zeros((len(data), data.n_classes)), ""
+    votes = np.zeros((len(data), data.n_classes))
     for trial in range(trials):
         with progress.part(f"trial {trial + 1} of {trials}"):
             tree = rules.fit_weighted(counter, Flow.at_root(len(data), weights).only(weights > 0))
             member = rule_set(tree, data, weights) if as_rules else tree
         labels, confidence = member.vote(data.cells)
         votes[np.arange(len(data)), labels] += confidence
-        trained_on, left = weights, trials - 1 - trial
-        if left < trials / 2:
-            weights = weights * ~_is_hopeless(votes, data.labels, left)
-        is_wrong = labels != data.labels
-        stopped = _why_stop(weights, is_wrong, trial > 0 and tree.nodes.feature[0] == LEAF)
-        if stopped != TOO_BAD or not members:
-            members.append(member)
-            history.append(trained_on)
-        if stopped:
-            break
-        weights = _reweigh(weights, is_wrong)
+        left, is_wrong = trials - 1 - trial, labels != data.labels
+        kept = weights * ~_is_hopeless(votes, data.labels, left) if left < trials / 2 else weights
+        reason = _why_stop(kept, is_wrong, trial > 0 and tree.nodes.feature[0] == LEAF)
+        yield member, weights, reason
+        if reason:
+            return
+        weights = _reweigh(kept, is_wrong)
         if trial == 0:
             rules = replace(rules, leaves_a_row=ROOM_TO_GROW * tree.nodes.n_used() / len(data))
-    if len(members) == trials:
-        stopped = ""
-    kept = 1 if stopped and len(members) <= 2 else trials  # two cannot outvote each other
-    default = int(np.bincount(data.labels).argmax())
-    return Boosted(data.schema, tuple(members[:kept]), np.array(history[:kept]), stopped, default)
 
 
 def _is_hopeless(votes: Array, labels: Array, trials_left: int) -> Array:

@@ -148,25 +148,31 @@ class C50(C45):
 
     def _winnow(self, data: Dataset) -> tuple[int, ...]:
         """The features that a trial tree on half the rows never uses, or does better without."""
-        by_class = data.labels.argsort(kind="stable")
-        if len(by_class) < 2:
-            return ()
-        half, other = (data.take(np.sort(by_class[first::2])) for first in (0, 1))
+        half, other = _halves(data)
         trial = replace(self, winnow=False, has_bar=False, global_pruning=False, prune=True)
         trial.min_rows = max(self.min_rows / 2, 2)
-
-        def errors(fit: Fit, unknown: int | None = None) -> float:
-            cells = other.cells.copy()
-            cells[[] if unknown is None else unknown] = np.nan
-            answers = fit.predict(cells)
-            if self.costs is None:
-                return float((answers != other.labels).sum())
-            return float(self.costs[other.labels, answers].sum())
-
         fit = trial.fit(half)
-        base, tested = errors(fit), fit.nodes.tested()
-        harmful = tuple(feature for feature in tested if errors(fit, feature) < base)
-        if harmful and errors(replace(trial, winnowed=harmful).fit(half)) > base:
+        base, tested = _loss(fit, other), fit.nodes.tested()
+        harmful = tuple(feature for feature in tested if _loss(fit, other, feature) < base)
+        if harmful and _loss(replace(trial, winnowed=harmful).fit(half), other) > base:
             harmful = ()
-        unused = set(range(len(data.cells))) - tested - fit.growth.nodes.tested()
+        unpruned = Fit.unpruned(half, trial, fit.growth)
+        collapse(unpruned, NEARLY, 0)
+        unused = set(range(len(data.cells))) - tested - unpruned.nodes.tested()
         return tuple(sorted({*harmful, *unused}))
+
+
+def _halves(data: Dataset) -> tuple[Dataset, Dataset]:
+    """Each class's rows, dealt alternately."""
+    first = np.zeros(len(data), bool)
+    for label in range(data.n_classes):
+        first[np.flatnonzero(data.labels == label)[::2]] = True
+    return data.take(np.flatnonzero(first)), data.take(np.flatnonzero(~first))
+
+
+def _loss(fit: Fit, data: Dataset, unknown: int | None = None) -> float:
+    """What a tree's mistakes on these rows cost, with one feature taken as a gap."""
+    cells = data.cells.copy()
+    cells[[] if unknown is None else unknown] = np.nan
+    costs = 1 - np.eye(data.n_classes) if fit.costs is None else fit.costs
+    return float(costs[data.labels, fit.predict(cells)].sum())

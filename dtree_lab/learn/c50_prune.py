@@ -7,7 +7,7 @@ import numpy as np
 from dtree_lab.learn.fit import CUT, KEEP, Fit, Review
 from dtree_lab.learn.flow import Flow
 from dtree_lab.learn.grow import Growth, grow_from
-from dtree_lab.learn.nodes import END, LEAF, ROOT
+from dtree_lab.learn.nodes import END, LEAF, ROOT, Nodes
 from dtree_lab.learn.prune import Pessimist
 from dtree_lab.learn.tally import Counter
 from dtree_lab.measures import CRUMB, TIE, Array, total_errors
@@ -111,31 +111,32 @@ def _spans(fit: Fit, keep: Array) -> tuple[Array, Array, Array]:
 
 def merge_leaves(fit: Fit) -> None:
     """Under a test on three or more values, make one leaf of the leaves that answer alike."""
-    nodes, size = fit.nodes, len(fit.nodes)
+    nodes = fit.nodes
     ids = np.concatenate(list(nodes.levels()))
-    ids = ids[nodes.n_children[ids] > 2]
-    if not len(ids):
+    if not len(ids := ids[nodes.n_children[ids] > 2]):
         return
     children, parent = nodes.children(ids)
     kind = np.where(nodes.feature[children] == LEAF, fit.labels()[children], -1 - children)
     _, first, like = np.unique(parent + 1j * kind, return_index=True, return_inverse=True)
     n_kinds = np.bincount(parent[first])
     merging = (n_kinds > 1) & (n_kinds < nodes.n_children[ids])
-    if not merging.any():
-        return
-    # Siblings are neighbours, so the children that remain move to new numbers.
-    stays = np.sort(first[merging[parent[first]]])
-    moving = merging[parent].nonzero()[0]
-    new = size + stays.searchsorted(first[like])
-    ids, n_kinds, starts = ids[merging], n_kinds[merging], parent.searchsorted(merging.nonzero()[0])
+    if len(ids := ids[merging]):
+        _merge_children(nodes, ids, children[first[like]][merging[parent]])
+        errors = total_errors(nodes.counts.T)
+        as_subtree = nodes.sum_over_leaves(errors)[ids]
+        fit.apply(Review("merge", ids, errors[ids], as_subtree, np.full(len(ids), KEEP)))
+
+
+def _merge_children(nodes: Nodes, ids: Array, into: Array) -> None:
+    """Merge each child into a sibling or itself. Siblings are neighbours, so all are moved."""
+    children, parent = nodes.children(ids)
+    stays, eldest = children == into, parent.searchsorted(np.arange(len(ids)))
+    place = (stays.cumsum() - 1)[np.arange(len(into)) + into - children]  # among the new nodes
     tables = [
-        np.append(new[start + nodes.groups(node)] - new[start], END)
-        for node, start in zip(ids, starts, strict=True)
+        np.append(place[first + nodes.groups(node)] - place[first], END)
+        for node, first in zip(ids, eldest, strict=True)
     ]
-    grouping = nodes.add_groupings(np.concatenate(tables))
-    fresh = nodes.split(ids, nodes.feature[ids], nodes.threshold[ids], n_kinds, grouping)
-    np.add.at(nodes.counts, new[moving], nodes.counts[children[moving]])
-    nodes.raise_children(fresh, children[stays])
-    errors = total_errors(nodes.counts.T)
-    as_subtree, keep = nodes.sum_over_leaves(errors)[ids], np.full(len(ids), KEEP)
-    fit.apply(Review("merge", ids, errors[ids], as_subtree, keep))
+    grouping, n_children = nodes.add_groupings(np.concatenate(tables)), np.bincount(parent[stays])
+    new = nodes.split(ids, nodes.feature[ids], nodes.threshold[ids], n_children, grouping)
+    np.add.at(nodes.counts, new[place], nodes.counts[children])
+    nodes.raise_children(new, children[stays])

@@ -10,7 +10,7 @@ from dtree_lab.measures import CRUMB, Array, Impurity, total_entropy, without_no
 
 # Whether a feature may compete at a node, or why not.
 ALLOWED, ONE_VALUE, TOO_FEW_ROWS, NO_GAIN, BELOW_THE_BAR, MANY_VALUED, WINNOWED = range(7)
-POSSIBLE = (ALLOWED, NO_GAIN, BELOW_THE_BAR)  # the test exists, even if it may not win
+POSSIBLE = (ALLOWED, NO_GAIN, BELOW_THE_BAR, MANY_VALUED)  # the test exists, if only to lose
 
 FEW_CLASSES = 4  # beyond this, it is quicker not to sum over every class at every cut
 

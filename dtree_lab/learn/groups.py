@@ -1,7 +1,7 @@
 """C5.0's tests on groups of values: merge the likest two, again and again, and keep the best."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from dtree_lab.measures import CRUMB, TIE, Array, ratio, total_entropy, x_log_x
 ALIKE = 0.001  # values whose class shares agree this closely start as one group
 MOST_GROUPS = 100  # merging is cubic, so beyond this the shares need only agree more loosely
 SAME_LOSS = 1e-4
+MOST_TABLED = 1023
 
 
 def score_groups(
@@ -20,35 +21,40 @@ def score_groups(
 ) -> None:
     """Improve on each run's test with a branch a value, using `most[run]` groups at most."""
     here, group = (tally.node, tally.feature), _alike(tally)
-    groups = _pooled(tally, group)
-    # Each run's partitions take the places of its groups: as they start, then after each merge.
-    run, first, weight = groups.run, groups.start, groups.counts.sum(axis=0)
+    merger = _Merger(_pooled(tally, group), min_rows)
+    score, gain, spread, bits, turn = _best_partitions(merger, tally.size, most)
+    unmerged = np.where(tally.size > most, -np.inf, ratio(found.gain[here], found.split_info[here]))
+    merges = (score >= unmerged - TIE) & np.isfinite(score)
+    better = tally.node[merges], tally.feature[merges]
+    found.gain[better], found.split_info[better] = np.maximum(gain[merges], 0), spread[merges]
+    found.penalty[better] = (bits / tally.known.sum(axis=0))[merges]
+    found.n_groups[here] = np.where(merges, merger.groups.size - turn, tally.size)
+    found.verdict[here] = ALLOWED
+    alone = np.arange(len(group)) - tally.start[tally.run]
+    branch = np.where(merges[tally.run], merger.branches(turn)[group], alone)
+    entries = tally.node[tally.run], tally.feature[tally.run], tally.value, branch
+    found.groupings.append(Grouping(n_values, np.array(entries, np.int32)))
+
+
+def _best_partitions(merger: "_Merger", n_present: Array, most: Array) -> tuple[Array, ...]:
+    """Of each run's best: its score, gain, split information, bits to name it, and turn."""
+    groups = merger.groups
+    run, first, weight = groups.run, groups.start, groups.weight[groups.run]
+    # A run's partitions take the places of its groups: as they start, then after each turn.
     n_groups = (first + groups.size)[run] - np.arange(len(run))
-    bits = _log_partitions(tally.size[run], n_groups)
-    fall = (total_entropy(groups.known) - groups.sum_runs(total_entropy(groups.counts)))[run]
+    bits = _log_stirling(n_present[run], n_groups)
+    fall = (total_entropy(groups.known) - groups.sum_runs(merger.bits))[run]
+    spread = split_info(groups, groups.sum_runs(x_log_x(merger.weight)))[run]
+    too_light = first[merger.n_heavy < 2]
     # Merging only loses gain, so it can stop at the last partition that might pay its penalty.
     hopeful = (bits <= fall + CRUMB) & (n_groups >= 2) & (n_groups <= most[run])
-    fewest = np.minimum.reduceat(np.where(hopeful, n_groups, MOST_GROUPS), first)
-    into, turn, lost, joined = _merge_greedily(groups, fewest, min_rows)
-
-    gain = (fall - groups.accumulate(lost)) / tally.weight[run]
-    spread = split_info(groups, groups.sum_runs(x_log_x(weight)))[run]
-    spread -= groups.accumulate(joined) / tally.weight[run]
-    score = np.where(hopeful, ratio(gain - bits / tally.weight[run], spread), -np.inf)
-    score[first[groups.sum_runs(weight > min_rows - CRUMB) < 2]] = -np.inf
+    merger.merge_down_to(np.minimum.reduceat(np.where(hopeful, n_groups, MOST_GROUPS), first))
+    gain = (fall - groups.accumulate(merger.lost)) / weight
+    spread -= groups.accumulate(total_entropy(merger.joined)) / weight
+    score = np.where(hopeful, ratio(gain - bits / weight, spread), -np.inf)
+    score[too_light] = -np.inf
     best = best_in_runs(score - TIE * n_groups, first, groups.size, 0)
-
-    unmerged = np.where(tally.size > most, -np.inf, ratio(found.gain[here], found.split_info[here]))
-    merges = (score[best] >= unmerged - TIE) & np.isfinite(score[best])
-    better, taken = (tally.node[merges], tally.feature[merges]), best[merges]
-    found.gain[better], found.split_info[better] = np.maximum(gain[taken], 0), spread[taken]
-    found.penalty[better] = bits[taken] / tally.known.sum(axis=0)[merges]
-    found.n_groups[here] = np.where(merges, n_groups[best], tally.size)
-    found.verdict[here] = ALLOWED
-    branch = _branches(groups, into, turn <= (best - first)[run])[group]
-    branch = np.where(merges[tally.run], branch, np.arange(len(group)) - tally.start[tally.run])
-    parts = tally.node[tally.run], tally.feature[tally.run], tally.value, branch
-    found.groupings.append(Grouping(n_values, np.array(parts, np.int32)))
+    return score[best], gain[best], spread[best], bits[best], best - first
 
 
 def _alike(tally: Tally) -> Array:
@@ -77,65 +83,81 @@ def _pooled(tally: Tally, group: Array) -> Tally:
     return replace(tally, counts=counts, run=run, start=start, size=np.bincount(run))
 
 
-def _merge_greedily(groups: Tally, fewest: Array, min_rows: float) -> tuple[Array, ...]:
-    """In every run at once, merge the pair that loses least gain, down to `fewest[run]` groups.
+class _Merger:
+    """Merges groups in every run at once, a pair a turn, and remembers how."""
 
-    Returns the group that each was merged into and on which turn; then, at `start + turn`, the
-    bits of gain and of split information that the turn lost.
-    """
-    counts, run, into = groups.counts.copy(), groups.run, np.arange(len(groups.run))
-    turn, (lost, joined) = np.full(len(run), MOST_GROUPS), np.zeros((2, len(run)))
-    weight, bits = counts.sum(axis=0), total_entropy(counts)
-    n_heavy, left = groups.sum_runs(weight > min_rows - CRUMB), groups.size.copy()
-    b, a = ranges(into + 1, ((groups.start + left)[run] - into - 1) * (left > fewest)[run])
-    loss = total_entropy(counts.take(a, 1) + counts.take(b, 1)) - bits[a] - bits[b]
-    for now in range(1, (left - fewest).max() + 1):
-        runs = (left > fewest).nonzero()[0]
-        n_pairs = left[runs] * (left[runs] - 1) // 2
-        is_heavy, merit = weight > min_rows - CRUMB, -loss
-        if (n_heavy[runs] == 2).any():  # a test needs two heavy branches, so the last two stay
-            merit[(is_heavy & (n_heavy == 2)[run])[a] & is_heavy[b]] = -np.inf
-        tie = SAME_LOSS * groups.weight[runs]
-        pair = best_in_runs(merit, n_pairs.cumsum() - n_pairs, n_pairs, tie)
-        kept, gone, place = a[pair], b[pair], groups.start[runs] + now
-        into[gone], turn[gone], lost[place] = kept, now, loss[pair]
-        sizes = np.array([weight[kept], weight[gone]])
-        joined[place], weight[kept] = total_entropy(sizes), sizes.sum(axis=0)
-        n_heavy[runs] += (weight[kept] > min_rows - CRUMB) - (sizes > min_rows - CRUMB).sum(axis=0)
-        counts[:, kept] += counts[:, gone]
-        bits[kept] += bits[gone] + loss[pair]
-        left[runs] -= 1
-        # A group is now out (0), as before (1) or changed (2), and a pair is their product.
-        state = ((turn > now) & (left > fewest)[run]).astype(np.int8)
-        state[kept] *= 2
-        change = state[a] * state[b]
-        stale = (change > 1).nonzero()[0]
-        x, y = a[stale], b[stale]
-        loss[stale] = total_entropy(counts.take(x, 1) + counts.take(y, 1)) - bits[x] - bits[y]
-        live = change.nonzero()[0]
-        a, b, loss = a[live], b[live], loss[live]
-    return into, turn, lost, joined
+    def __init__(self, groups: Tally, min_rows: float) -> None:
+        self.groups, self.heavy, n = groups, min_rows - CRUMB, len(groups.run)
+        self.counts, self.weight = groups.counts.copy(), groups.counts.sum(axis=0)
+        self.bits = total_entropy(self.counts)
+        self.into, self.turn = np.arange(n), np.full(n, MOST_GROUPS)  # [group]: its end, if any
+        self.lost, self.joined = np.zeros(n), np.zeros((2, n))  # [start + turn]: bits, and weights
+
+    @property
+    def n_heavy(self) -> Array:
+        """[run]: how many of its groups have enough rows to count as a branch."""
+        return self.groups.sum_runs(self.weight > self.heavy)
+
+    def merge_down_to(self, fewest: Array) -> None:
+        run, size = self.groups.run, self.groups.size
+        turns, later = size - fewest, (self.groups.start + size)[run] - self.into - 1
+        b, a = ranges(self.into + 1, later * (turns > 0)[run])  # every pair, run by run
+        loss = self._loss(a, b)
+        for now in range(1, turns.max() + 1):
+            runs = (turns >= now).nonzero()[0]
+            pair = self._likest(runs, size[runs] - now + 1, a, b, loss)
+            self._merge(kept := a[pair], b[pair], loss[pair], now, runs)
+            # A group is now out (0), as before (1) or changed (2), and a pair is their product.
+            state = ((self.turn > now) & (turns > now)[run]).astype(np.int8)
+            state[kept] *= 2
+            change = state[a] * state[b]
+            stale, live = (change > 1).nonzero()[0], change.nonzero()[0]
+            loss[stale] = self._loss(a[stale], b[stale])
+            a, b, loss = a[live], b[live], loss[live]
+
+    def branches(self, turn: Array) -> Array:
+        """[group]: its branch as things stood after `turn[run]`."""
+        is_merged = self.turn <= turn[self.groups.run]
+        into = np.where(is_merged, self.into, np.arange(len(is_merged)))
+        while is_merged[into].any():
+            into = into[into]
+        return (self.groups.accumulate(~is_merged) - 1)[into]
+
+    def _loss(self, a: Array, b: Array) -> Array:
+        """The bits of gain that merging each pair would lose."""
+        merged = self.counts.take(a, axis=1) + self.counts.take(b, axis=1)
+        return np.asarray(total_entropy(merged) - self.bits[a] - self.bits[b])
+
+    def _likest(self, runs: Array, size: Array, a: Array, b: Array, loss: Array) -> Array:
+        """Each run's first pair that loses least. A test needs its last two heavy groups."""
+        is_spared = (self.weight > self.heavy) & (self.n_heavy == 2)[self.groups.run]
+        merit, n_pairs = -loss, size * (size - 1) // 2
+        merit[is_spared[a] & is_spared[b]] = -np.inf
+        tie = SAME_LOSS * self.groups.weight[runs]
+        return best_in_runs(merit, n_pairs.cumsum() - n_pairs, n_pairs, tie)
+
+    def _merge(self, kept: Array, gone: Array, loss: Array, now: int, runs: Array) -> None:
+        place = self.groups.start[runs] + now
+        self.into[gone], self.turn[gone], self.lost[place] = kept, now, loss
+        self.joined[0][place], self.joined[1][place] = self.weight[kept], self.weight[gone]
+        self.counts[:, kept] += self.counts[:, gone]
+        self.bits[kept] += self.bits[gone] + loss
+        self.weight[kept] += self.weight[gone]
+        self.weight[gone] = 0
 
 
-def _branches(groups: Tally, into: Array, is_merged: Array) -> Array:
-    """[group]: its branch, once the marked groups have been merged."""
-    into = np.where(is_merged, into, np.arange(len(into)))
-    while is_merged[into].any():
-        into = into[into]
-    return (groups.accumulate(~is_merged) - 1).astype(np.intp)[into]
+def _log_stirling(n: Array, k: Array) -> Array:
+    """The bits needed to name one way of putting n values into k groups."""
+    tabled = np.minimum(n, MOST_TABLED)  # further on, each value just multiplies the ways by k
+    table = _stirling_table(int(tabled.max()).bit_length())
+    return np.asarray(table[tabled, k] + (n - tabled) * np.log2(k))
 
 
-def _log_partitions(n_values: Array, n_groups: Array) -> Array:
-    """The bits needed to name one way of putting so many values into so many groups."""
-    bits: Array = _log_stirling(1 << int(n_values.max()).bit_length())[n_values, n_groups]
-    return bits
-
-
-@lru_cache(16)
-def _log_stirling(size: int) -> Array:
+@cache
+def _stirling_table(n_bits: int) -> Array:
     """[n, k]: log2 of the Stirling number S(n, k) = k S(n - 1, k) + S(n - 1, k - 1)."""
-    table = np.full((max(size, 2), min(size, MOST_GROUPS + 1)), -np.inf)
-    table[0, 0], log_k = 0, np.log2(np.arange(1, table.shape[1]))
+    table = np.full((1 << n_bits, MOST_GROUPS + 1), -np.inf)
+    table[0, 0], log_k = 0, np.log2(np.arange(1, MOST_GROUPS + 1))
     for n in range(1, len(table)):
         table[n, 1:] = np.logaddexp2(log_k + table[n - 1, 1:], table[n - 1, :-1])
     return table

@@ -101,6 +101,7 @@ class Growth:
     rounds: list[Round] = field(default_factory=list)
 
     def decision(self, node: int) -> Decision:
+        """For one of `self.nodes`. The nodes that C5.0 adds while pruning have none."""
         batch = next(each for each in reversed(self.rounds) if node in each.ids)
         outcome = int(batch.outcome[batch.ids == node][0])
         for place in np.flatnonzero(batch.surveyed == node).tolist():

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import comb, log2
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from dtree_lab.measures import CRUMB, TIE, Array, first_best, impurity, total_en
 THEORY_WEIGHT = 0.23  # a rule's length in bits overstates how much it says
 LEAST_LIFT = 0.95
 WORDS_AT_ONCE = 1 << 17
+
+Path: TypeAlias = tuple[tuple[Condition, ...], int]  # the conditions down to a node, and its class
 
 
 @dataclass(frozen=True)
@@ -69,15 +72,20 @@ class Search:
         n_values = len(self.data.schema.features[feature].categories)
         return bits + log2(comb(n_values, len(condition.values)))
 
-    def _simplify(self, paths: list[tuple[tuple[Condition, ...], int]]) -> list[Rule]:
-        """Drop each path's least useful condition, until every drop would make it worse."""
-        shape = len(paths), max(len(path) for path, _ in paths)  # [path, condition]
+    def _lay_out(self, paths: list[Path]) -> tuple[Array, Array, Array]:
+        """[path, condition]: the rows that fail it, its cost, and its place or else -1."""
+        shape = len(paths), max(len(path) for path, _ in paths)
         fails, costs = np.zeros((*shape, len(self.everyone)), np.uint64), np.zeros(shape)
         place = np.full(shape, -1)
         for index, (path, _) in enumerate(paths):
             fails[index, : len(path)] = [~self.meeting(condition) for condition in path]
             costs[index, : len(path)] = [self.cost(condition) for condition in path]
             place[index, : len(path)] = range(len(path))
+        return fails, costs, place
+
+    def _simplify(self, paths: list[Path]) -> list[Rule]:
+        """Drop each path's least useful condition, until every drop would make it worse."""
+        fails, costs, place = self._lay_out(paths)
         live, labels, rules = np.arange(len(paths)), np.array([k for _, k in paths]), {}
         while len(live):
             covered, errors = self._cover(fails, labels[live])
@@ -142,7 +150,7 @@ def log_factorial(n: Array) -> Array:
     return np.asarray(np.log2(np.maximum(np.arange(n.max(initial=0) + 1), 1)).cumsum()[n])
 
 
-def _paths(fit: Fit) -> Iterator[tuple[tuple[Condition, ...], int]]:
+def _paths(fit: Fit) -> Iterator[Path]:
     """The conditions and the class of every node, but the root, that holds a row or more."""
     nodes, labels, weight = fit.nodes, fit.labels().tolist(), fit.nodes.counts.sum(axis=1)
     paths: dict[int, tuple[Condition, ...]] = {0: ()}

@@ -1,6 +1,7 @@
 """C5.0's rule sets: the few rules from a tree that describe its table most briefly."""
 
 from dataclasses import dataclass
+from functools import cache
 from math import log2
 
 import numpy as np
@@ -27,9 +28,10 @@ class RuleSet(Model):
     def matches(self, cells: Array) -> Array:
         """[rule, row]: whether the row meets all the rule's conditions."""
         matches = np.ones((len(self.rules), cells.shape[1]), bool)
+        holds = cache(lambda condition: condition.holds(cells))  # rules share most conditions
         for rule, match in zip(self.rules, matches, strict=True):
             for condition in rule.conditions:
-                match &= condition.holds(cells)
+                match &= holds(condition)
         return matches
 
     def proba(self, cells: Array) -> Array:
@@ -78,7 +80,8 @@ def rule_set(fit: Fit, data: Dataset, weights: Array | None = None) -> RuleSet:
     for index in _cover_each_class(poll, fit.rules.min_rows):
         poll.toggle(index)
     tree_errors = fit.nodes.sum_over_leaves(total_errors((fit.nodes.counts * by_class).T))[0]
-    _shorten(poll, tree_errors)
+    if found:
+        _shorten(poll, tree_errors)
     rules = [rule for rule, chosen in zip(found, poll.chosen, strict=True) if chosen]
     rules.sort(key=lambda rule: (rule.label, -rule.confidence))
     return RuleSet(data.schema, tuple(rules), _default(poll), fit.winnowed)
@@ -154,14 +157,9 @@ def _cover_each_class(poll: _Poll, min_rows: float) -> list[int]:
 
 def _shorten(poll: _Poll, tree_errors: float) -> None:
     """Add or drop one rule at a time, while that shortens the rules plus their exceptions."""
-    search, n_classes = poll.search, poll.search.data.n_classes
-    if not poll.rules:
-        return
-    chance = (tree_errors + n_classes - 1) / (int(np.count_nonzero(search.weights)) + n_classes)
-    chance = 0.45 if chance > 0.5 else chance
-    bits_an_error = log2((1 - chance) / chance * (n_classes - 1))
+    bits_an_error = _bits_an_error(poll.search, tree_errors)
     length = np.array([len(rule.conditions) for rule in poll.rules])
-    bits = np.array([sum(map(search.cost, rule.conditions)) for rule in poll.rules])
+    bits = np.array([sum(map(poll.search.cost, rule.conditions)) for rule in poll.rules])
     bits += np.log2(length) - log_factorial(length)
     order_bits = log_factorial(np.arange(len(bits) + 2))  # the order of the rules says nothing
     for rows in np.array_split(np.arange(len(poll.labels)), 1 + len(poll.rule) // 200_000):
@@ -180,6 +178,14 @@ def _shorten(poll: _Poll, tree_errors: float) -> None:
             break
         poll.toggle(last)
         poll.reckon(poll.covers[last])
+
+
+def _bits_an_error(search: Search, tree_errors: float) -> float:
+    """What it takes to mark a row as wrong and to name its class, at the tree's error rate."""
+    n_rows, n_classes = int(np.count_nonzero(search.weights)), search.data.n_classes
+    chance = (tree_errors + n_classes - 1) / (n_rows + n_classes)
+    chance = 0.45 if chance > 0.5 else chance
+    return log2((1 - chance) / chance * (n_classes - 1))
 
 
 def _default(poll: _Poll) -> int:

@@ -70,7 +70,7 @@ class Counter:
         self.n_values = np.array([len(values) for values in self.values], np.intp)
         # Like features are numbered side by side, so that a block of them shares one count.
         family = self.is_numeric * 2 + (self.n_values > FEW_VALUES)
-        self._families = [(family == each).nonzero()[0] for each in sorted(set(family.tolist()))]
+        self._kinds = [[(family == f).nonzero()[0] for f in kind] for kind in ((0, 1), (2, 3))]
         order = family.argsort(kind="stable")
         self._first_code = np.zeros(len(features), np.intp)
         self._first_code[order] = (self.n_values[order] + 1).cumsum() - self.n_values[order] - 1
@@ -87,12 +87,13 @@ class Counter:
         """
         labels = self.data.labels[flow.rows]
         step = max(BLOCK // max(len(flow), 1), 1)
-        for family in self._families:
+        for kind in self._kinds:
+            blocks = [family[i : i + step] for family in kind for i in range(0, len(family), step)]
             parts, n_bins = [], 0
-            for first in range(0, len(family), step):
-                parts.append(self._count(family[first : first + step], flow, labels, len(weight)))
+            for block in blocks:
+                parts.append(self._count(block, flow, labels, len(weight)))
                 n_bins += len(parts[-1][0])
-                if n_bins > BLOCK // 4 or (n_bins and first + step >= len(family)):
+                if n_bins > BLOCK // 4 or (n_bins and block is blocks[-1]):
                     yield self._tally(parts, weight)
                     parts, n_bins = [], 0
 
