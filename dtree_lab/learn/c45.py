@@ -65,7 +65,7 @@ class C45(Rules):
 
     def thresholds(self, feature: Array, below: Array, above: Array, counter: Counter) -> Array:
         """The largest value in the whole table that does not pass the midpoint."""
-        rounding = np.minimum(1e-12 * np.maximum(abs(below), abs(above)), (above - below) / 4)
+        rounding = np.minimum(1e-12 * np.maximum(abs(below), abs(above)), above / 4 - below / 4)
         limit = np.minimum(below / 2 + above / 2 + rounding, np.nextafter(above, -np.inf))
         for index in set(feature.tolist()):
             values, here = counter.values[index], feature == index

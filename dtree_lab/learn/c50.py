@@ -61,9 +61,10 @@ class C50(C45):
     def n_cuts(self, found: Candidates, tally: Tally, runs: Array, tried: Array) -> Array:
         """A cut through a wide gap is easier to name: there is room for only a few like it."""
         here, first = (tally.node[runs], tally.feature[runs]), tally.start[runs]
-        span = tally.value[first + tally.size[runs] - 1] / 2 - tally.value[first] / 2
-        gap = found.above[here] / 2 - found.below[here] / 2
-        return np.asarray(span / np.maximum(gap, span / tried))
+        low, high = tally.value[first], tally.value[first + tally.size[runs] - 1]
+        unit = np.maximum(abs(low), abs(high))  # so that no difference overflows
+        gap = (found.above[here] / unit - found.below[here] / unit) / (high / unit - low / unit)
+        return np.asarray(1 / np.maximum(gap, 1 / tried))
 
     def choose(self, found: Candidates, weight: Array, counter: Counter) -> tuple[Array, Array]:
         gain, verdict = found.gain - found.penalty, found.verdict
