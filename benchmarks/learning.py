@@ -1,0 +1,154 @@
+"""How fast the trees learn and predict, beside J48, R's C5.0, scikit-learn and chefboost.
+
+    DTREE_LAB_REFERENCE=folder python benchmarks/learning.py [c45] [c50] [chefboost] [small] ...
+
+Our times run from a DataFrame to a model; the others' start from their own loaded tables. Each is
+the best of a few runs. A learner that is not installed is left out.
+"""
+
+import importlib.util
+import multiprocessing
+import sys
+from functools import cache, partial
+from math import log
+from pathlib import Path
+
+import numpy as np
+from rivals import HAS_R, Job, best_time, chefboost_seconds, r_c50, show
+
+# isort: split
+import generated
+import reference
+import weka
+
+import dtree_lab as dl
+from dtree_lab.data.dataset import encode
+
+TABLES = {
+    "credit_g": lambda: reference.table("credit_g")[0],
+    "adult": lambda: reference.table("adult")[0],
+    "100,000 noisy rows": lambda: generated.mixed(100_000),
+    "200 columns, 10,000 rows": lambda: generated.mixed(10_000, 100, 100),
+    "30 classes, 20,000 rows": lambda: generated.mixed(20_000, classes=30),
+    "500 values, 20,000 rows": lambda: generated.mixed(20_000, 6, 1, classes=5, values=500),
+    "70% gaps, 5,000 rows": lambda: generated.mixed(5_000, gaps=0.7),
+}
+MODELS = {
+    "ID3": dl.id3,
+    "C4.5": dl.c45,
+    "C5.0": dl.c50,
+    "rules": partial(dl.c50, rules=True),
+    "ten trials": partial(dl.c50, trials=10),
+}
+
+
+@cache
+def table(name):
+    return TABLES[name]()
+
+
+def seconds(model, rows, repeats=3):
+    return best_time(lambda: MODELS[model](rows), repeats)
+
+
+def beside(ours, theirs):
+    return "not run" if theirs is None else f"{theirs:.3g} s ({theirs / ours:.1f}x)"
+
+
+def c45():
+    def lines():
+        for name in TABLES:
+            ours, data = seconds("C4.5", table(name)), encode(table(name))
+            others = j48_seconds(data), sklearn_seconds(data)
+            yield name, f"{ours:.3g} s", *(beside(ours, each) for each in others)
+
+    header = ["Table", "dl.c45", "J48, warm", "scikit-learn, entropy, unpruned"]
+    show("C4.5 (how many times as long the others take)", header, lines())
+
+
+def j48_seconds(data):
+    if not weka.IS_INSTALLED:
+        return None
+    warm_up = [(data.take(np.arange(1000)), data.cells[:, :0], "-M 2")] * 20
+    results = weka.j48(warm_up + [(data, data.cells[:, :0], "-M 2")] * 3)
+    return min(result.seconds for result in results[-3:])
+
+
+def sklearn_seconds(data):
+    """It takes categories as their codes, so it does a simpler job."""
+    if not importlib.util.find_spec("sklearn"):
+        return None
+    from sklearn.tree import DecisionTreeClassifier
+
+    tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2, random_state=0)
+    return best_time(lambda: tree.fit(data.cells.T, data.labels), 3)
+
+
+def chefboost():
+    ours = seconds("C4.5", table("credit_g"))
+    theirs = chefboost_seconds(table("credit_g")) if importlib.util.find_spec("chefboost") else None
+    line = "credit_g", f"{ours:.3g} s", beside(ours, theirs)
+    show("C4.5 beside chefboost", ["Table", "dl.c45", "chefboost"], [line])
+
+
+def c50():
+    def lines():
+        for name in TABLES:
+            job = Job(encode(table(name)), repeats=2)
+            jobs = {
+                "C5.0": job,
+                "rules": job._replace(rules=True),
+                "ten trials": job._replace(trials=10),
+            }
+            for model, job in jobs.items():
+                ours = seconds(model, table(name), job.repeats)
+                theirs = r_c50([job])[0].seconds if HAS_R else None
+                yield name, model, f"{ours:.3g} s", beside(ours, theirs)
+
+    show("C5.0 (how many times as long R takes)", ["Table", "Model", "dl.c50", "R"], lines())
+
+
+def small():
+    tables = {name: dl.load(name) for name in ("tennis", "golf", "penguins")}
+    tables["noisy"] = generated.mixed(300, 2, 2)
+    lines = (
+        (name, len(rows), *(f"{1000 * seconds(model, rows, 20):.1f}" for model in MODELS))
+        for name, rows in tables.items()
+    )
+    show("Small tables, in ms", ["Table", "Rows", *MODELS], lines)
+
+
+def predicting():
+    rows = generated.mixed(200_000)
+    train, test = rows[:100_000], rows[100_000:]
+    times = [best_time(partial(learn(train).predict, test), 3) for learn in MODELS.values()]
+    show("Predicting 100,000 rows, in s", list(MODELS), [[f"{each:.3f}" for each in times]])
+
+
+def scaling():
+    def lines():
+        for model in "ID3", "C4.5", "C5.0":
+            for n in 10_000, 100_000, 1_000_000:
+                with multiprocessing.get_context("spawn").Pool(1) as fresh:
+                    took, peak = fresh.apply(_time_and_peak, (model, n))
+                yield model, f"{n:,}", f"{took:.3g} s", f"{1e9 * took / (n * log(n, 2)):.0f}", peak
+
+    header = ["Model", "Rows", "Time", "ns / (n log n)", "Peak MB, with Python and the table"]
+    show("Scaling, with 12 features", header, lines())
+
+
+def _time_and_peak(model, n):
+    took = seconds(model, generated.mixed(n), 1 if n > 100_000 else 3)
+    # Linux's getrusage would also count the process that started this one.
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return took, int(status["VmHWM"].split()[0]) // 1024
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (c45, chefboost, c50, small, predicting, scaling)}
+    if reference.FOLDER is None:
+        sys.exit("Set DTREE_LAB_REFERENCE to the folder of reference data.")
+    if not set(sys.argv[1:]) <= set(parts):
+        sys.exit(f"Choose from: {' '.join(parts)}")
+    for name in sys.argv[1:] or parts:
+        parts[name]()
