@@ -147,12 +147,12 @@ def _diagnosis(typed: Any, noun: str, exact: float, wrong: Iterable[Slip]) -> tu
     value, unit = as_typed(typed)
     if not math.isfinite(value):
         return "not a number", f"The {noun} is always a number. (0 log 0 counts as 0.)"
-    if matches := [slip for slip in wrong if agrees(typed, slip.value)]:
-        nearest = min(matches, key=lambda slip: round(abs(slip.value - value), 9))
-        # 0 and 1 are what many wrong methods come to, and what anyone would guess.
-        if value % 1 or abs(value - exact) >= 1 or agrees(round(exact), exact):
-            return nearest.name, ""
-    if unit > 0.05 and abs(value - exact) < unit - TIE and not agrees(round(exact, 1), exact):
+    is_short = unit > 0.05 and not agrees(round(exact, 1), exact)
+    matches = [slip for slip in wrong if agrees(typed, slip.value)]
+    # Many wrong methods come to 0 or 1, so a number that is merely rounded is not blamed on one.
+    if matches and not (is_short and abs(value - exact) <= unit / 2):
+        return min(matches, key=lambda slip: round(abs(slip.value - value), 9)).name, ""
+    if is_short and abs(value - exact) < unit:
         return "too few digits", 'Give three decimals. In quotes, "0.500" keeps its zeros.'
     if abs(value - exact) < min(3 * unit, 0.003) or abs(value - exact) < 0.001:
         return "rounding", "Very close. Keep more digits on the way, and round only at the end."
@@ -160,7 +160,7 @@ def _diagnosis(typed: Any, noun: str, exact: float, wrong: Iterable[Slip]) -> tu
 
 
 def _best_feature(rows: Subset, criterion: str, typed: Any) -> Feedback:
-    schema, decision, score = rows.data.schema, rows.decision(ID3(criterion)), words.SCORES
+    schema, decision = rows.data.schema, rows.decision(ID3(criterion))
     if decision.candidates is None or not (best := decision.tied(TIE)):
         raise ValueError("No feature has two values in these rows, so none can split them.")
     scores, spelling = decision.candidates.score, str(typed).strip()
@@ -172,7 +172,7 @@ def _best_feature(rows: Subset, criterion: str, typed: Any) -> Feedback:
     if index in best:
         tie = f"{words.listing(schema.names[n] for n in best)} tie, so any of them will do."
         return Feedback("right", tie if len(best) > 1 else verdict)
-    hints = [f"Work out each feature's {score[criterion]}. The highest wins."]
+    hints = [f"Work out each feature's {words.SCORES[criterion]}. The highest wins."]
     hints += [f"{name} scores {n:.4f}." for name, n in zip(schema.names[:12], scores, strict=False)]
     if index is None:
         fault = "not a feature", f"Name one of the features: {words.listing(schema.names, 12)}."
@@ -220,7 +220,8 @@ def _threshold(rows: Subset, index: int, typed: Any) -> Feedback:
         "gain for threshold": agrees(typed, gains.max()),
         "another cut": is_cut,
     }
-    solution = f"The cut at {show_number(cuts[int(measures.first_best(gains))])} gains most, {gains.max():.4f}."
+    best = show_number(cuts[int(measures.first_best(gains))])
+    solution = f"The cut at {best} gains most, {gains.max():.4f}."
     mistake = next((name for name, fit in fits.items() if fit), "")
     return _not_right(typed, "best threshold", hints, solution, mistake, "")
 

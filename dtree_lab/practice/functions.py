@@ -31,8 +31,8 @@ ADVICE = slips.ADVICE | {
     "changed the tree": "Your function changes the tree, which the next row still needs.",
     "log of 0": "Your function takes the log of 0. Leave out any class with no rows, "
     "since 0 log 0 counts as 0, and divide with `/`, not `//`.",
-    "no base case": "Your function calls itself without end. It must return a leaf when the rows "
-    "agree, and when no feature is left.",
+    "no base case": "Your function does not know when to stop. It must return a leaf when the "
+    "rows agree, and when no feature is left.",
     "no feature left": "Your function goes on splitting when no feature is left. "
     "Rows that still disagree there need a leaf with their commonest class.",
     "endless loop": "Your function has a loop that never ends. Does each turn move it on?",

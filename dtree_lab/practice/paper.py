@@ -26,6 +26,7 @@ article + article {{break-before: page}}
 .dl-ask, .dl-sheet section, .dl-working, img {{break-inside: avoid}}
 .dl-ask {{margin-top: 1.2em}}
 .dl-working {{font-size: 9.5pt; line-height: 1.25; margin: .7em 0 .7em 1em}}
+.dl-sheet h2::after {{content: "Name: ________________"; float: right; font: 10.5pt/2.2 {FONT}}}
 .dl-room {{height: calc(var(--lines) * 7mm)}}
 """
 

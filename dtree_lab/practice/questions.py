@@ -96,12 +96,13 @@ class Examiner:
     def classify(self) -> Solved:
         features = self.material.table.iloc[:, :-1]
         drawn = {
-            name: self.chance.choices(cells.dropna().tolist() or [None], k=20)
+            name: self.chance.choices(cells.dropna().tolist() or [None], k=200)
             for name, cells in features.items()
         }
         new = pd.DataFrame(drawn).drop_duplicates()
-        # Rows that are not in the table come first, since those cannot just be looked up.
-        known = set(features.itertuples(index=False, name=None))
+        # Rows that are not on the sheet come first, since those cannot just be looked up.
+        printed = pd.concat([self.material.table, self.material.test]).iloc[:, :-1]
+        known = set(printed.itertuples(index=False, name=None))
         new = new.iloc[new.apply(tuple, axis=1).isin(known).argsort(kind="stable")[:2]]
         new = new.set_axis(list("XY")[: len(new)])
         paths = [

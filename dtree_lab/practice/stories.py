@@ -117,19 +117,19 @@ def _is_fair(rows: list[Row], columns: list[str]) -> bool:
     """Whether every question on these rows has one answer, and the tree is worth drawing."""
     values = [values_of(rows, index) for index in range(len(columns) - 1)]
     has_every_value = sorted(map(len, values)) == [2, 3, 3]
-    if not has_every_value or sum(row[-1] == "yes" for row in rows) not in (3, 4, 6, 7):
-        return False
-    if _depth(rows, values) not in (2, 3):
+    is_balanced = 3 <= sum(row[-1] == "yes" for row in rows) <= len(rows) - 3
+    if not (has_every_value and is_balanced and _depth(rows, values) in (2, 3)):
         return False
     table = scores(pd.DataFrame(rows, columns=columns))
     return _has_winner(table["gain_ratio"].tolist()) and _has_winner((-table.gini_index).tolist())
 
 
 def _depth(rows: list[Row], values: list[list[str]]) -> float:
-    """The depth of ID3's tree, or infinity if it has a close call or an empty branch."""
+    """The depth of ID3's tree; infinite with a close call, tied classes or an empty branch."""
     if len(values_of(rows, -1)) < 2:
         return 0 if rows else np.inf
-    if not _has_winner([0, *(scratch.information_gain(rows, n) for n in range(len(values)))]):
+    gains = [scratch.information_gain(rows, index) for index in range(len(values))]
+    if not _has_winner([0, *gains]) or 2 * sum(row[-1] == "yes" for row in rows) == len(rows):
         return np.inf
     best = scratch.choose_best_feature(rows)
     rest = values[:best] + values[best + 1 :]

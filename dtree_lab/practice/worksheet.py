@@ -13,6 +13,7 @@ import pandas as pd
 from dtree_lab.api import arguments
 from dtree_lab.api.learning import hold_out
 from dtree_lab.api.measuring import best_feature
+from dtree_lab.data.columns import encode_like
 from dtree_lab.data.dataset import Layout, Names, Table, as_frame, encode, listed
 from dtree_lab.practice.paper import Paper, Question, page
 from dtree_lab.practice.questions import TOPICS, Examiner
@@ -63,7 +64,7 @@ class Worksheets(tuple[Worksheet, ...]):
         }
         for number, each in enumerate(self, 1):
             # The number keeps namesakes apart, and defuses names that Windows reserves, like Aux.
-            name = re.sub(r'[<>:"/\\|?*.\s]+', " ", one_line(each.student))[:40]
+            name = re.sub(r'[<>:"/\\|?*.\s]+', " ", one_line(each.student)).strip()[:40].strip()
             stem = f"{number:0{len(str(len(self)))}} {name}".strip()
             files |= _files(f"sheets/{stem}", each.sheet) | _files(f"keys/{stem} key", each.key)
         return _write(Path(folder), files)
@@ -81,7 +82,7 @@ def worksheet(
     test: Table | None = None,
     notation: str = "course",
     **layout: Unpack[Layout],
-) -> Any:
+) -> Worksheet | Worksheets:
     """A `Worksheet` on a table invented from `seed`, or on your own.
 
     topics: "all", or some of entropy, gain, gain_ratio, gini, tree, rules, classify, test, depth,
@@ -112,7 +113,7 @@ def _set(
     intro = f"{material.intro} The class is the last column. Give scores to three decimals."
     title = "Decision trees: {}{}"
     whose = f" for {student}" * bool(student)
-    sheet = Paper(title.format("worksheet", whose), intro.strip(), material.table, questions)
+    sheet = Paper(title.format("worksheet", whose), intro, material.table, questions)
     key = replace(
         sheet,
         title=title.format("key", whose),
@@ -150,7 +151,9 @@ def _own(table: Table, test: Table | None, layout: Layout) -> Material:
         given = as_frame(test, layout.get("columns"))
         if lacking := [name for name in frame.columns if name not in given.columns]:
             raise ValueError(f"test= lacks the column {listing(map(repr, lacking))}.")
-        held_out = given[frame.columns]
+        held_out = given[frame.columns].copy()
+        for feature in (each for each in data.schema.features if each.is_numeric):
+            held_out[feature.name] = encode_like(feature, held_out[feature.name])
         if held_out.index.equals(pd.RangeIndex(len(held_out))):
             held_out = numbered(held_out, len(frame) + 1)
     return _material(frame, held_out)
@@ -160,7 +163,10 @@ def _material(table: pd.DataFrame, test: pd.DataFrame | None) -> Material:
     """A teacher's rows, with the rules for what an invented table never has."""
     table = table.apply(_without_unused)
     classes = listing(table.iloc[:, -1].cat.categories, 12)
-    intro = f"If features tie, take the leftmost; if classes tie, take the first of {classes}."
+    intro = (
+        f"If features tie, take the leftmost; if classes tie, take the first of {classes}. "
+        "A value with no rows at a node gets that node's majority."
+    )
     gaps = " A row with a gap (?) goes down every branch, in proportion to the branches' rows."
     return Material(intro + gaps * bool(table.isna().any(axis=None)), table, test, None)
 
