@@ -1,4 +1,3 @@
-import inspect
 import math
 import sys
 from collections import Counter
@@ -111,7 +110,9 @@ def test_the_solution_passes_and_is_offered(task):
     assert dl.check_function(getattr(scratch, task)).correct
     offered = dl.check_function(lambda *_: ..., task)
     assert offered.state == "not attempted" and offered.hints
-    assert offered.solution.startswith(inspect.getsource(getattr(scratch, task)))
+    lesson = {name: getattr(scratch, name) for name in ("Counter", "log2", *TASKS) if name != task}
+    exec(offered.solution, lesson)
+    assert dl.check_function(lesson[task]).correct
 
 
 @pytest.mark.parametrize("name", [ENTROPY, SPLIT, CHOOSE, TREE, "classify"])

@@ -124,10 +124,12 @@ def _takes(function: Any, n_arguments: int) -> bool:
 
 
 def _source(model: Callable[..., Any]) -> str:
-    """The model answer, then the helpers that it calls and that are no task of their own."""
+    """The model answer and its helpers, without the annotations that would fail when pasted."""
     source = inspect.getsource(model)
     helpers = scratch.information_gain, scratch.majority, scratch.values_of
-    return "\n\n".join([source, *(inspect.getsource(h) for h in helpers if h.__name__ in source)])
+    parts = [source, *(inspect.getsource(each) for each in helpers if each.__name__ in source)]
+    bare = (part.split("\n", 1) for part in parts)
+    return "\n\n".join(re.sub(r": [^,)]+| -> [^:]+", "", head) + "\n" + body for head, body in bare)
 
 
 def _is_stub(function: Any, trial: Trial) -> bool:

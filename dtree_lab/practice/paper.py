@@ -1,6 +1,7 @@
 """A sheet or a key, spelt as text, as a page to print and as a notebook."""
 
 import base64
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -73,18 +74,13 @@ class Paper:
 
     def to_notebook(self) -> str:
         """The text of an .ipynb file. A sheet has its tables as code, and cells to answer in."""
-        from nbformat import v4, writes
-
-        cells = [v4.new_markdown_cell(_markdown(self._head()))]
         code = f"import pandas as pd\n\n{_code('table', self.table)}"
-        cells += [] if self.working else [v4.new_code_cell(code)]
+        cells = [("markdown", _markdown(self._head())), ("code", code)]
         for number, question in enumerate(self.questions, 1):
-            cells.append(v4.new_markdown_cell(_markdown(self._part(number, question))))
-            if not self.working:
-                rows = "" if question.table is None else _code(f"rows_{number}", question.table)
-                cells.append(v4.new_code_cell(f"{rows}# Your answer to question {number}\n"))
-        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        return str(writes(v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})))
+            rows = "" if question.table is None else _code(f"rows_{number}", question.table)
+            cells.append(("markdown", _markdown(self._part(number, question))))
+            cells.append(("code", f"{rows}# Your answer to question {number}\n"))
+        return _notebook(cells[::2] if self.working else cells)
 
     def _head(self) -> str:
         return f"<h2>{escape(self.title)}</h2>{_html(self.intro)}{_html(self.table)}"
@@ -104,6 +100,18 @@ def page(title: str, papers: Iterable[Paper]) -> str:
         f"</title><style>{STYLE}</style></head>\n"
         f"<body>{''.join(paper.to_html() for paper in papers)}</body></html>\n"
     )
+
+
+def _notebook(sources: list[tuple[str, str]]) -> str:
+    # Plain JSON, since importing nbformat takes far longer than making a whole sheet.
+    extras: dict[str, Any] = {"markdown": {}, "code": {"outputs": [], "execution_count": None}}
+    cells = [
+        {"cell_type": kind, "id": f"cell-{n}", "metadata": {}, "source": source, **extras[kind]}
+        for n, (kind, source) in enumerate(sources)
+    ]
+    metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    content = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+    return json.dumps(content, indent=1, ensure_ascii=False)
 
 
 def _spelt(table: pd.DataFrame) -> pd.DataFrame:
