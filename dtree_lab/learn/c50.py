@@ -54,9 +54,7 @@ class C50(C45):
             heaviest = np.maximum.reduceat(tally.counts.sum(axis=0), tally.start)
             may_group = (counter.n_values[tally.feature] > 2) & (tally.size > 1)
             if (may_group := may_group & (heaviest > self.min_rows - CRUMB)).any():
-                tally = tally.only(may_group)
-                most = self._most_leaves(tally.weight) + 1
-                groups.score_groups(found, tally, counter.n_values, self.min_rows, most)
+                groups.score_groups(found, tally.only(may_group), counter.n_values, self.min_rows)
 
     def n_cuts(self, found: Candidates, tally: Tally, runs: Array, tried: Array) -> Array:
         """A cut through a wide gap is easier to name: there is room for only a few like it."""

@@ -34,7 +34,7 @@ class Flow:
         kept = keep.nonzero()[0]
         if len(kept) == len(keep):
             return self
-        return Flow(self.rows[kept], self.weights[kept], self.at[kept])
+        return Flow(self.rows.take(kept), self.weights.take(kept), self.at.take(kept))
 
     def moved(self, at: Array) -> "Flow":
         return Flow(self.rows, self.weights, at)
@@ -43,7 +43,7 @@ class Flow:
         """The rows at these nodes, with `at` turned into a place in `ids`."""
         place = np.full(n_nodes, -1)
         place[ids] = np.arange(len(ids))
-        places = place[self.at]
+        places = place.take(self.at)
         return self.moved(places).only(places >= 0)
 
     def reaching(self, ids: Array, n_nodes: int) -> "Flow":
@@ -54,14 +54,14 @@ class Flow:
 
     def counts(self, data: Dataset, n_nodes: int) -> Array:
         """[node, class]: the weight of each class at each node."""
-        cell = self.at * data.n_classes + data.labels[self.rows]
+        cell = self.at * data.n_classes + data.labels.take(self.rows)
         counts = np.bincount(cell, self.weights, n_nodes * data.n_classes)
         return counts.reshape(n_nodes, data.n_classes)
 
 
 def tested_cells(nodes: Nodes, cells: Array, flow: Flow) -> Array:
     """Each row's value for the feature that its node asks about."""
-    values: Array = cells.take(nodes.feature[flow.at] * cells.shape[1] + flow.rows)
+    values: Array = cells.take(nodes.feature.take(flow.at) * cells.shape[1] + flow.rows)
     return values
 
 
@@ -74,14 +74,13 @@ def descend(
     weight of the other rows that take it: those in the flow, and `besides[child]`.
     """
     values = tested_cells(nodes, cells, flow)
-    gaps = np.isnan(values)
-    if not np.count_nonzero(gaps):
+    if not np.count_nonzero(is_gap := np.isnan(values)):
         return flow.moved(_child(nodes, flow.at, values))
-    known = flow.only(~gaps)
-    known = known.moved(_child(nodes, known.at, values[~gaps]))
+    known = flow.only(~is_gap)
+    known = known.moved(_child(nodes, known.at, values[~is_gap]))
     if sizes is None:
         sizes = np.bincount(known.at, known.weights, len(nodes)) + besides
-    return Flow.join([known, _share_out(nodes, flow.only(gaps), sizes)])
+    return Flow.join([known, _share_out(nodes, flow.only(is_gap), sizes)])
 
 
 def pour(nodes: Nodes, cells: Array, flow: Flow, besides: Array | int = 0) -> Flow:
@@ -89,7 +88,7 @@ def pour(nodes: Nodes, cells: Array, flow: Flow, besides: Array | int = 0) -> Fl
     landed = [flow.only(np.zeros(len(flow), bool))]
     while len(flow):
         flow = descend(nodes, cells, flow, besides=besides)
-        ends = nodes.feature[flow.at] == LEAF
+        ends = nodes.feature.take(flow.at) == LEAF
         landed.append(flow.only(ends))
         flow = flow.only(~ends)
     return Flow.join(landed)
@@ -112,13 +111,12 @@ def rows_at(nodes: Nodes, data: Dataset, line: list[int]) -> Flow:
 
 
 def _child(nodes: Nodes, at: Array, values: Array) -> Array:
-    threshold = nodes.threshold[at]  # masks are multiplied in, since np.where is slow on a mixture
+    threshold = nodes.threshold.take(at)  # NaN for a category, whose code is its branch
     branch: Array = (values * np.isnan(threshold)).astype(np.intp)
     branch += values > threshold
-    if len(nodes.branch_of):
-        start = nodes.grouping[at]
-        branch += (nodes.branch_of.take(start + branch, mode="clip") - branch) * (start >= 0)
-    branch += nodes.first_child[at]
+    if len(nodes.branch_of) and len(grouped := (nodes.grouping >= 0).take(at).nonzero()[0]):
+        branch[grouped] = nodes.branch_of[nodes.grouping[at[grouped]] + branch[grouped]]
+    branch += nodes.first_child.take(at)
     return branch
 
 

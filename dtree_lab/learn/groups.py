@@ -16,15 +16,12 @@ SAME_LOSS = 1e-4
 MOST_TABLED = 1023
 
 
-def score_groups(
-    found: Candidates, tally: Tally, n_values: Array, min_rows: float, most: Array
-) -> None:
-    """Improve on each run's test with a branch a value, using `most[run]` groups at most."""
+def score_groups(found: Candidates, tally: Tally, n_values: Array, min_rows: float) -> None:
+    """Improve on each run's test with a branch a value, if some grouping scores as well."""
     here, group = (tally.node, tally.feature), _alike(tally)
     merger = _Merger(_pooled(tally, group), min_rows)
-    score, gain, spread, bits, turn = _best_partitions(merger, tally.size, most)
-    unmerged = np.where(tally.size > most, -np.inf, ratio(found.gain[here], found.split_info[here]))
-    merges = (score >= unmerged - TIE) & np.isfinite(score)
+    score, gain, spread, bits, turn = _best_partitions(merger, tally.size)
+    merges = score >= ratio(found.gain[here], found.split_info[here]) - TIE
     better = tally.node[merges], tally.feature[merges]
     found.gain[better], found.split_info[better] = np.maximum(gain[merges], 0), spread[merges]
     found.penalty[better] = (bits / tally.known.sum(axis=0))[merges]
@@ -36,7 +33,7 @@ def score_groups(
     found.groupings.append(Grouping(n_values, np.array(entries, np.int32)))
 
 
-def _best_partitions(merger: "_Merger", n_present: Array, most: Array) -> tuple[Array, ...]:
+def _best_partitions(merger: "_Merger", n_present: Array) -> tuple[Array, ...]:
     """Of each run's best: its score, gain, split information, bits to name it, and turn."""
     groups = merger.groups
     run, first, weight = groups.run, groups.start, groups.weight[groups.run]
@@ -47,7 +44,7 @@ def _best_partitions(merger: "_Merger", n_present: Array, most: Array) -> tuple[
     spread = split_info(groups, groups.sum_runs(x_log_x(merger.weight)))[run]
     too_light = first[merger.n_heavy < 2]
     # Merging only loses gain, so it can stop at the last partition that might pay its penalty.
-    hopeful = (bits <= fall + CRUMB) & (n_groups >= 2) & (n_groups <= most[run])
+    hopeful = (bits <= fall + CRUMB) & (n_groups >= 2)
     merger.merge_down_to(np.minimum.reduceat(np.where(hopeful, n_groups, MOST_GROUPS), first))
     gain = (fall - groups.accumulate(merger.lost)) / weight
     spread -= groups.accumulate(total_entropy(merger.joined)) / weight
@@ -130,9 +127,10 @@ class _Merger:
 
     def _likest(self, runs: Array, size: Array, a: Array, b: Array, loss: Array) -> Array:
         """Each run's first pair that loses least. A test needs its last two heavy groups."""
-        is_spared = (self.weight > self.heavy) & (self.n_heavy == 2)[self.groups.run]
-        merit, n_pairs = -loss, size * (size - 1) // 2
-        merit[is_spared[a] & is_spared[b]] = -np.inf
+        merit, n_pairs = -loss, size * (size - 1) >> 1
+        if np.count_nonzero((has_two := self.n_heavy == 2)[runs]):
+            is_spared = (self.weight > self.heavy) & has_two[self.groups.run]
+            merit[is_spared[a] & is_spared[b]] = -np.inf
         tie = SAME_LOSS * self.groups.weight[runs]
         return best_in_runs(merit, n_pairs.cumsum() - n_pairs, n_pairs, tie)
 
@@ -140,7 +138,7 @@ class _Merger:
         place = self.groups.start[runs] + now
         self.into[gone], self.turn[gone], self.lost[place] = kept, now, loss
         self.joined[0][place], self.joined[1][place] = self.weight[kept], self.weight[gone]
-        self.counts[:, kept] += self.counts[:, gone]
+        self.counts[:, kept] = self.counts.take(kept, axis=1) + self.counts.take(gone, axis=1)
         self.bits[kept] += self.bits[gone] + loss
         self.weight[kept] += self.weight[gone]
         self.weight[gone] = 0

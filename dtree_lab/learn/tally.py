@@ -85,7 +85,7 @@ class Counter:
 
         `flow.at` holds places in `weight`, which has the total of each node.
         """
-        labels = self.data.labels[flow.rows]
+        labels = self.data.labels.take(flow.rows)
         step = max(BLOCK // max(len(flow), 1), 1)
         for kind in self._kinds:
             blocks = [family[i : i + step] for family in kind for i in range(0, len(family), step)]
@@ -102,12 +102,16 @@ class Counter:
         low = self._first_code[block[0]]
         width = int(self._first_code[block[-1]] + self.n_values[block[-1]] + 1 - low)
         keys = np.empty((len(block), len(flow)), np.intp)  # [feature, entry]: node, then value
-        base = flow.at * width - low
+        span, n_classes = n_nodes * width, self.data.n_classes
+        is_dense = span * n_classes <= 4 * len(block) * len(flow) + 2048
+        base = flow.at * width
+        base += labels * span - low if is_dense else -low
         for feature, row in zip(block, keys, strict=True):
             np.add(self.codes[feature].take(flow.rows), base, out=row)
-        span, n_classes = n_nodes * width, self.data.n_classes
-        count = _count_densely if span * n_classes <= 4 * keys.size + 2048 else _count_by_sorting
-        present, counts = count(keys, span, labels, flow.weights, n_classes)
+        if is_dense:
+            present, counts = _count_densely(keys, span, flow.weights, n_classes)
+        else:
+            present, counts = _count_by_sorting(keys, span, labels, flow.weights, n_classes)
         node = present // width
         code = present - node * width + low
         if (gaps := np.isnan(self._value_of[code])).any():
@@ -125,13 +129,11 @@ class Counter:
         return Tally(counts, value, run, start, size, node, feature[start], known, weight[node])
 
 
-def _count_densely(
-    keys: Array, span: int, labels: Array, weights: Array, n_classes: int
-) -> tuple[Array, Array]:
-    """The keys present and their `counts[class, key]`, from a slot for every possible key."""
-    keys += labels * span
-    weights = weights if len(keys) == 1 else weights[None].repeat(len(keys), axis=0).ravel()
-    counts = np.bincount(keys.ravel(), weights, n_classes * span).reshape(n_classes, span)
+def _count_densely(keys: Array, span: int, weights: Array, n_classes: int) -> tuple[Array, Array]:
+    """The keys present and their `counts[class, key]`, from keys that start with the class."""
+    counts = np.zeros((n_classes, span))
+    for row in keys:
+        np.add.at(counts.ravel(), row, weights)
     present = (counts.sum(axis=0) > 0).nonzero()[0]
     return present, counts.take(present, axis=1)
 
@@ -152,8 +154,8 @@ def _count_by_sorting(
         order = keys.argsort(axis=None)
         keys, entry = keys.take(order), order % len(labels)
     start, place = stretches(keys)
-    place += labels[entry] * len(start)
-    counts = np.bincount(place, weights[entry], n_classes * len(start))
+    place += labels.take(entry) * len(start)
+    counts = np.bincount(place, weights.take(entry), n_classes * len(start))
     return keys[start], counts.reshape(n_classes, len(start))
 
 
