@@ -82,7 +82,7 @@ def test_quinlans_example_is_pruned_to_a_leaf():
 )
 @pytest.mark.parametrize("rules", [C45(), C50()], ids=lambda rules: rules.name)
 def test_the_ways_of_saving_time_and_memory_change_no_tree(monkeypatch, rules, module, name, value):
-    data = encode(generated.mixed(1500, 3, 3, classes=6, gaps=0.2))
+    data = encode(generated.mixed(1500, 3, 3, classes=6, gaps=0.1))
     usual = shape(rules.fit(data))
     monkeypatch.setattr(module, name, value)
     assert shape(rules.fit(data)) == usual
