@@ -6,20 +6,24 @@ from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebso
 from traitlets.config import Config
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+MOST_UPLOADED = 100_000_000  # bytes; above the reader's limit, so that it can say what that is
 
 CONFIG = Config(
-    ServerApp={"kernel_websocket_connection_class": "dtree_lab.server.NoDelayConnection"},
+    ServerApp={"kernel_websocket_connection_class": "dtree_lab.server.LabConnection"},
     ContentsManager={"pre_save_hook": "dtree_lab.server.keep_pictures"},
     # "/doc" is JupyterLab's simple interface, which starts with the file browser closed.
     LabApp={"default_url": "/doc/tree/00_start_here.ipynb"},
 )
 
 
-class NoDelayConnection(ZMQChannelsWebsocketConnection):
-    """A kernel's websocket without Nagle's algorithm, which holds a drag to 20 frames a second."""
+class LabConnection(ZMQChannelsWebsocketConnection):
+    """A kernel's websocket, set up for dragging sliders and uploading tables."""
 
     def connect(self) -> Any:
+        # Nagle's algorithm would hold a drag to 20 frames a second.
         self.websocket_handler.set_nodelay(True)
+        # Past its usual 10 MB the socket closes without a word, and an upload just vanishes.
+        self.websocket_handler.ws_connection.params.max_message_size = MOST_UPLOADED
         return super().connect()
 
 

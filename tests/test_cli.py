@@ -110,8 +110,8 @@ def test_the_kernels_websocket_sends_without_delay(monkeypatch):
     monkeypatch.setattr(ZMQChannelsWebsocketConnection, "connect", lambda self: "connected")
     handler = KernelWebsocketHandler.__new__(KernelWebsocketHandler)
     calls = []
-    handler.ws_connection = SimpleNamespace(set_nodelay=calls.append)
-    connection = server.NoDelayConnection.__new__(server.NoDelayConnection)
+    handler.ws_connection = SimpleNamespace(set_nodelay=calls.append, params=SimpleNamespace())
+    connection = server.LabConnection.__new__(server.LabConnection)
     connection.websocket_handler = handler
     assert connection.connect() == "connected"
     assert calls == [True]

@@ -164,7 +164,12 @@ def _categories(distinct: Sequence[Any]) -> tuple[tuple[Any, ...], list[float]]:
         np.nan if is_gap(value) else first.setdefault(key(value), (len(first), value))[0]
         for value in distinct
     ]
-    return tuple(value for _, value in first.values()), codes
+    return tuple(_whole(value) for _, value in first.values()), codes
+
+
+def _whole(value: Any) -> Any:
+    """A gap in a column of codes makes pandas write 1 as 1.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _spread(per_value: Sequence[float], places: Array) -> Array:

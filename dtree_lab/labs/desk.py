@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from dtree_lab.data.builtin import load
-from dtree_lab.data.columns import Kind, encode_column
+from dtree_lab.data.columns import Kind, as_number, encode_column
 from dtree_lab.data.dataset import Dataset, Layout, Table, as_frame, encode
 from dtree_lab.data.read import read_with_report
 from dtree_lab.data.roles import Options
@@ -141,11 +141,9 @@ def _reloading(data: Dataset) -> list[str]:
     ):
         order = pd.unique(cells[~np.isnan(cells)]).tolist()
         if not column.is_numeric and order != list(range(len(column.categories))):
-            cell, values = (
-                f"table[{str(column.name)!r}]",
-                [str(value) for value in column.categories],
-            )
-            lines.append(f"{cell} = pd.Categorical({cell}.astype(str), {values!r})")
+            kind = float if all(as_number(v) is not None for v in column.categories) else str
+            cell, values = f"table[{str(column.name)!r}]", list(map(kind, column.categories))
+            lines.append(f"{cell} = pd.Categorical({cell}.astype({kind.__name__}), {values!r})")
     return lines
 
 

@@ -178,7 +178,7 @@ class Editor(widgets.VBox):
         )
         self._tools.children = [self.undo, self.reset, self.add, *pagers]
         for place in range(len(self._rows), len(self.on_page)):
-            slider = widgets.IntSlider(1, 0, MOST_COPIES, tooltip=f"copies of line {place + 1}")
+            slider = widgets.IntSlider(1, 0, MOST_COPIES, description=f"copies of line {place + 1}")
             self.sliders.append(self.lab.on(slider, partial(self._slide, place)))
             self.cells.append(self._new_cells(place))
             self._rows.append(

@@ -1,0 +1,38 @@
+"""Imports point one way, and the heavy libraries wait until they are needed."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import dtree_lab
+
+LAYERS = {"measures": 0, "scratch": 0, "data": 1, "learn": 2, "views": 3, "api": 4}
+LAYERS |= {"labs": 5, "practice": 5, "sklearn": 5, "server": 5, "cli": 6, "__init__": 7}
+DRAWING = {"matplotlib", "graphviz", "pygraphviz", "ipywidgets"}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}".split(".") for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+
+
+def test_imports_point_down_the_layers():
+    package = Path(dtree_lab.__file__).parent
+    for path in package.rglob("*.py"):
+        layer = path.relative_to(package).parts[0].removesuffix(".py")
+        for top, *rest in imports(path):
+            if top == "dtree_lab":
+                assert rest[0] == layer or LAYERS[rest[0]] < LAYERS[layer], (path, rest)
+            assert top not in DRAWING or LAYERS[layer] >= LAYERS["views"], (path, top)
+
+
+def test_learning_a_tree_loads_no_drawing_library():
+    script = "import sys, dtree_lab as dl; print(dl.c50(dl.load('golf'))); print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    assert not {*DRAWING, "IPython", "sklearn", "openpyxl"} & set(loaded.stdout.split())
