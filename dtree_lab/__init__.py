@@ -17,11 +17,13 @@ from dtree_lab.api.measuring import (
     scores,
     split,
 )
+from dtree_lab.api.projector import large_type
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.builtin import load
 from dtree_lab.data.read import read
 from dtree_lab.data.write import save_table
 from dtree_lab.practice.check import check
+from dtree_lab.practice.exercises import exercise
 from dtree_lab.practice.functions import check_function
 from dtree_lab.practice.worksheet import worksheet
 
@@ -38,6 +40,7 @@ __all__ = [
     "check",
     "check_function",
     "entropy",
+    "exercise",
     "explain",
     "gain",
     "gain_ratio",
@@ -46,6 +49,7 @@ __all__ = [
     "id3",
     "information",
     "labs",
+    "large_type",
     "load",
     "read",
     "save_table",

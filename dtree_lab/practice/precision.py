@@ -21,14 +21,15 @@ def as_typed(typed: Any) -> tuple[float, float]:
 
 
 def agrees(typed: Any, exact: float) -> bool:
-    """Whether it is `exact` to the digits typed. With under two decimals it must be exactly so.
+    """Whether it is `exact` to the digits typed. One decimal is too few to pass as rounding.
 
     Books cut digits off as well as round them, and from three decimals on they also carry
     rounded figures through a sum, so there the last digit may err either way.
     """
     value, unit = as_typed(typed)
     excess = abs(value) - abs(exact)
-    if abs(value - exact) <= TIE:
+    # Python hands over 5.700 as 5.7, so a short number may have been typed with its zeros.
+    if abs(value - exact) <= (0.0005 if unit > 0.005 and not isinstance(typed, str) else TIE):
         return True
     if unit > 0.05 or value * exact < 0:
         return False
