@@ -23,7 +23,8 @@ class LabConnection(ZMQChannelsWebsocketConnection):
         # Nagle's algorithm would hold a drag to 20 frames a second.
         self.websocket_handler.set_nodelay(True)
         # Past its usual 10 MB the socket closes without a word, and an upload just vanishes.
-        self.websocket_handler.ws_connection.params.max_message_size = MOST_UPLOADED
+        socket: Any = self.websocket_handler.ws_connection
+        socket.params.max_message_size = MOST_UPLOADED
         return super().connect()
 
 

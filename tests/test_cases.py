@@ -131,7 +131,8 @@ def test_repeated_numbers_in_any_order():
     for rows in itertools.permutations(zip([1, 2, 2, 5, 6], "nnyyy", strict=True)):
         assert dl.scores(rows).loc[0, ["threshold", "gain"]].tolist() == [3.5, near(0.42)]
     lab, cuts = dl.labs.threshold(rows), []
-    for lab.cut.value in range(1, lab.cut.max + 1):
+    for cut in range(1, lab.cut.max + 1):
+        lab.cut.value = cut
         cuts.append(repr(lab).split()[2])
     assert cuts == ["1.5", "3.5", "5.5"]
 

@@ -42,9 +42,10 @@ def test_grow_steps_plays_and_takes_a_learners_choice(course):
     lab.get_by_text("outlook has the highest gain, 0.247").wait_for()
     lab.get_by_label("play or pause").click()
     lab.get_by_text("humidity has the highest gain, 0.971").wait_for()
-    lab.get_by_label("play from the start").click()
+    lab.get_by_role("button", name="play from the start").click()
     lab.get_by_text("Every row starts at the root").wait_for()
     lab.get_by_label("split on").select_option(label="windy")
+    lab.get_by_text("You chose windy").wait_for()
     notebook.press(notebook.slider("step"), "End")
     assert "Your tree has 10 leaves" in caption(lab) and "ID3's has 5" in caption(lab)
 

@@ -236,7 +236,8 @@ def test_an_edit_that_changes_the_winner_is_marked():
 
 def test_drawn_nodes_stay_where_they_are_as_the_tree_grows():
     lab, drawn, left = dl.labs.grow(dl.load("watermelon"), step=0), set(), []
-    for lab.step.value in range(lab.step.max):
+    for step in range(lab.step.max):
+        lab.step.value = step
         boxes = set(re.findall(r'<rect (x="\S+" y="\S+" width="\S+")[^>]* rx=', lab.frame.value))
         assert drawn <= boxes
         drawn = boxes

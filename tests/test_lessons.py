@@ -69,7 +69,8 @@ def first_edit(lab):
 
 def biggest_tree(lab):
     sizes = []
-    for lab.root.index in range(len(lab.root.options)):
+    for index in range(len(lab.root.options)):
+        lab.root.index = index
         sizes.append(figure(lab, r"(\d+) leaves"))
     return max(sizes)
 
