@@ -57,7 +57,7 @@ class Regrower(Pessimist):
             kept = ids, nodes.feature[ids], nodes.threshold[ids], nodes.n_children[ids]
             children = nodes.split(*kept, nodes.grouping[ids])
             grow_from(Growth(nodes), self.counter, self.fit.rules, children, flow, {}, depth + 1)
-            self.expected = np.append(self.expected, np.zeros(len(nodes) - size))
+            self.expected = np.append(self.expected, np.full(len(nodes) - size, np.nan))
             self.fixed = np.concatenate([self.fixed, nodes.counts[size:]])
             self.fit.reviews[-1] = replace(self.fit.reviews[-1], regrown=ids)
 

@@ -114,8 +114,9 @@ def _child(nodes: Nodes, at: Array, values: Array) -> Array:
     threshold = nodes.threshold.take(at)  # NaN for a category, whose code is its branch
     branch: Array = (values * np.isnan(threshold)).astype(np.intp)
     branch += values > threshold
-    if len(nodes.branch_of) and len(grouped := (nodes.grouping >= 0).take(at).nonzero()[0]):
-        branch[grouped] = nodes.branch_of[nodes.grouping[at[grouped]] + branch[grouped]]
+    if len(nodes.branch_of):
+        start = nodes.grouping.take(at)
+        branch = np.where(start < 0, branch, nodes.branch_of.take(start + branch, mode="clip"))
     branch += nodes.first_child.take(at)
     return branch
 

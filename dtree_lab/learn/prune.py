@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cache
-from itertools import pairwise
 from statistics import NormalDist
 
 import numpy as np
@@ -13,7 +12,7 @@ from dtree_lab.learn.candidates import best_in_runs
 from dtree_lab.learn.fit import CUT, KEEP, RAISE, Fit, Review
 from dtree_lab.learn.flow import Flow, descend, pour, takes
 from dtree_lab.learn.nodes import LEAF, ROOT
-from dtree_lab.measures import CRUMB, Array, total_errors
+from dtree_lab.measures import CRUMB, TIE, Array, total_errors
 
 BENEFIT_OF_THE_DOUBT = 0.1  # errors by which the simpler tree may be worse, and still win
 
@@ -139,16 +138,23 @@ class Pessimist:
         return ids[raised], review.child[raised], flow
 
     def _levels(self, ids: Array, flow: Flow, recount: bool = False) -> list[tuple[Array, Flow]]:
-        """The inner nodes from `ids` down, a depth at a time, with the rows at them."""
-        nodes, levels, everyone = self.nodes, [], list(self.nodes.levels(ids))
-        for level, children in pairwise(everyone):
-            flow = flow.only(nodes.feature[flow.at] != LEAF)
-            levels.append((level[nodes.feature[level] != LEAF], flow))
-            flow = descend(nodes, self.data.cells, flow)
+        """The inner nodes from `ids` down, a depth at a time, with the rows at them.
+
+        A recount leaves out the subtrees whose rows are as before, since they are pruned already.
+        """
+        nodes, levels, changed = self.nodes, [], []
+        while len(ids := ids[nodes.feature[ids] != LEAF]):
+            levels.append((ids, flow := flow.reaching(ids, len(nodes))))
+            ids, flow = nodes.children(ids)[0], descend(nodes, self.data.cells, flow)
+            before = nodes.counts[ids]
             if recount or self.has_gaps:
-                self._count(children, flow)
+                self._count(ids, flow)
+            if recount:
+                is_new = np.isnan(self.expected[ids])
+                ids = ids[is_new | (abs(nodes.counts[ids] - before) > TIE).any(axis=1)]
+                changed.append(ids)
         if recount:
-            below = np.concatenate(everyone[1:])
+            below = np.concatenate(changed)
             self.expected[below] = self.estimate(counts := nodes.counts[below])
             self.fit.reviews[-1] = replace(self.fit.reviews[-1], recounted=(below, counts))
         return levels
