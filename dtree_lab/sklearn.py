@@ -18,7 +18,7 @@ try:
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
-        'dtree_lab.sklearn needs scikit-learn 1.6 or later: pip install "dtree_lab[sklearn]"'
+        "dtree_lab.sklearn needs scikit-learn 1.6+. In a cell, run: %pip install scikit-learn"
     ) from error
 
 

@@ -71,4 +71,4 @@ def test_a_gap_among_the_classes_is_refused():
 def test_without_scikit_learn_the_extra_is_named():
     code = "import sys; sys.modules['sklearn'] = None; import dtree_lab.sklearn"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert 'pip install "dtree_lab[sklearn]"' in run.stderr.splitlines()[-1]
+    assert "%pip install scikit-learn" in run.stderr.splitlines()[-1]

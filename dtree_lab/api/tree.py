@@ -11,7 +11,7 @@ from dtree_lab.data.dataset import Dataset, Layout, Table
 from dtree_lab.learn import validation
 from dtree_lab.learn.fit import Fit
 from dtree_lab.learn.nodes import ROOT
-from dtree_lab.measures import CRUMB, Array
+from dtree_lab.measures import Array
 from dtree_lab.views import path, tree_text
 from dtree_lab.views.outline import MOST_NODES, Box, outline
 from dtree_lab.views.theme import legend, plural, still
@@ -48,8 +48,7 @@ class Tree(Model[Fit]):
     @property
     def n_used_leaves(self) -> int:
         """The leaves that some training row reaches, as C5.0 counts them."""
-        nodes = self.fitted.nodes
-        return int((nodes.counts[nodes.leaves_below(ROOT)[0]].sum(axis=1) > CRUMB).sum())
+        return self.fitted.nodes.n_used()
 
     @property
     def n_nodes(self) -> int:

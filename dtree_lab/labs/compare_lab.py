@@ -12,13 +12,13 @@ from dtree_lab.api.generating import generate
 from dtree_lab.api.learning import c45, c50, hold_out, id3
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.dataset import Dataset, Layout, Table
-from dtree_lab.labs.frame import Lab, Scene, slider, switch
+from dtree_lab.labs.frame import Lab, Scene, dropdown, slider, switch
 from dtree_lab.labs.table_lab import Memory, open_table
 from dtree_lab.views import charts, theme
 from dtree_lab.views.outline import outline
 from dtree_lab.views.tree_svg import tree_svg
 
-MOST_NODES = 7
+MOST_NODES = 9
 
 
 class CompareLab(Lab):
@@ -41,9 +41,12 @@ class CompareLab(Lab):
         self.winnow = self.on(switch("winnow"))
         self.rules = self.on(switch("rules"))
         self.boost = self.on(switch("boost"))
+        self.shown = self.on(dropdown("close-up of", [(n, n) for n in self.memories], "C5.0"))
         self.frame.add_class("dl-short")
         fifth = [self.subsets, self.global_pruning, self.winnow, self.rules, self.boost]
-        self.start(self.rows, [self.rows, self.ratio, self.two_rows, self.prune], fifth)
+        self.start(
+            self.rows, [self.rows, self.ratio, self.two_rows, self.prune], [*fifth, self.shown]
+        )
 
     @property
     def table(self) -> pd.DataFrame:
@@ -91,37 +94,33 @@ class CompareLab(Lab):
     def draw(self) -> Scene:
         results, panels, lines = self._results(), [], []
         for name, (model, (accuracy, seconds)) in results.items():
-            lines.append(f"{name}: {size(model)}, {accuracy:.1%} right")
-            panels.append(
-                (f'<span class="dl-big">{name}: {size(model)}</span>', _figures(accuracy, seconds))
-            )
-        panels += [("", _silhouette(model)) for model, _ in results.values()]
-        panels += [("", _drawing(model)) for model, _ in results.values()]
+            title = f"{name}: {size(model)}"
+            lines.append(f"{title}, {accuracy:.1%} right")
+            panels.append((f'<span class="dl-big">{title}</span>', _figures(accuracy, seconds)))
+            panels.append(("", _silhouette(model)))
+        key = theme.legend(self._test.schema.classes)
+        panels.append((f"{self.shown.value} &nbsp; {key}", _drawing(results[self.shown.value][0])))
         baseline = (self._test.labels == results["ID3"][0].class_counts.argmax()).mean()
         caption = (
             f"Trained on {theme.plural(self.rows.value, 'row')} and tested on {len(self._test)} "
-            f"others, of which always answering the commonest class gets {baseline:.1%} right. "
-            f"&nbsp; {theme.legend(self._test.schema.classes)}"
+            f"others. Always answering the commonest class gets {baseline:.1%} right."
         )
-        return Scene(
-            caption, "\n".join(lines), panels, "'a b c' 76px 'd e f' 96px 'g h i' 1fr / 1fr 1fr 1fr"
-        )
+        grid = "'a b g' 1fr 'c d g' 1fr 'e f g' 1fr / 3fr 4fr 6fr"
+        return Scene(caption, "\n".join(lines), panels, grid)
 
 
 def _figures(accuracy: float, seconds: float) -> str:
-    marks = [
-        theme.rect(0, 26, 340, 12, theme.FAINT, 'opacity=".3"'),
-        theme.rect(0, 26, 340 * accuracy, 12, theme.ACCENT),
-        theme.text(0, 18, f"{accuracy:.1%} of test rows right", 16, "start"),
-        theme.text(340, 18, f"{seconds * 1000:,.1f} ms to learn", 14, "end"),
-    ]
-    return theme.svg(340, 42, "".join(marks), f"Test accuracy {accuracy:.1%}")
+    return (
+        f'<div class="dl-big">{accuracy:.1%} of test rows right</div>'
+        f'<div style="background-color:#8884">{charts.bar(accuracy, theme.ACCENT)}</div>'
+        f"<div>{seconds * 1000:,.1f} ms to learn</div>"
+    )
 
 
 def _silhouette(model: Tree | RuleSet | Boosted) -> str:
     if isinstance(model, Boosted):
         return _silhouette(model.trials[0])
-    return charts.silhouette(model.fitted, 380, 96) if isinstance(model, Tree) else ""
+    return charts.silhouette(model.fitted, 350, 124) if isinstance(model, Tree) else ""
 
 
 def _drawing(model: Tree | RuleSet | Boosted) -> str:

@@ -34,10 +34,8 @@ class Editor(widgets.VBox):
         self._dragged: int | None = None
         self._widths = _widths(data)
         self._spans = _spans(self._widths)
-        self.width = (
-            NAMES + self._widths[None] + max(self._span_width(span) for span in self._spans)
-        )
-        self.add_class("dl-editor").layout.width = f"{max(self.width + SLIDERS, 300)}px"
+        widest = max(map(self._line_width, self._spans))
+        self.add_class("dl-editor").layout.width = f"{max(widest + SLIDERS, 300)}px"
 
         self.undo = lab.on(button("Undo"), self._undo)
         self.reset = lab.on(button("Reset"), lambda: self.change(self.original))
@@ -80,12 +78,12 @@ class Editor(widgets.VBox):
 
     def overlay(self, held: Collection[int] | None = None, fade: bool = True) -> str:
         """Marks over the editor: lines in hand are tinted, and the rest or the removed fade."""
-        marks = []
+        marks, width = [], self._line_width(self.columns.value)
         for place, line in enumerate(self.on_page):
             is_held = held is not None and line in held
             is_out = not self.sheet.copies[line] or (held is not None and fade and not is_held)
             if is_out or is_held:
-                where = f"top:{FIRST_LINE + LINE * place}px;width:{self.width}px"
+                where = f"top:{FIRST_LINE + LINE * place}px;width:{width}px"
                 marks.append(
                     f'<div class="{"dl-veil" if is_out else "dl-held"}" style="{where}"></div>'
                 )
@@ -127,8 +125,8 @@ class Editor(widgets.VBox):
     def _column(self, feature: int | None) -> Column:
         return self.schema.target if feature is None else self.schema.features[feature]
 
-    def _span_width(self, span: range) -> int:
-        return sum(self._widths[feature] for feature in span)
+    def _line_width(self, span: range) -> int:
+        return NAMES + sum(self._widths[feature] for feature in [*span, None])
 
     def _shown_columns(self) -> list[int | None]:
         return [*self.columns.value, None]

@@ -89,7 +89,7 @@ class EntropyLab(Lab):
         return f'<div class="dl-big">{table}<p style="max-width:340px">{rows}</p></div>'
 
     def _areas(self, counts: Array, entropy: float) -> str:
-        top = 4 * np.ceil((information(counts[counts > 0].min() / counts.sum()) + 0.5) / 4)
+        top = 2 * np.ceil((information(counts[counts > 0].min() / counts.sum()) + 0.4) / 2)
         plot = Plot(Axes((0, 1), (0, top), 320, 340), "share of the rows", "surprise (bits)")
         edges = np.append(0, counts.cumsum()) / counts.sum()
         for n in np.flatnonzero(counts).tolist():

@@ -3,6 +3,7 @@
 One widget means one message a move, so the plots, the arithmetic and the tree never part company.
 """
 
+import html
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -16,17 +17,9 @@ from dtree_lab.learn import progress
 from dtree_lab.views.formula import Working
 from dtree_lab.views.theme import ems, escape, still
 
-# ipywidgets names neither a slider's handle nor a bare cell for screen readers, so this does.
-_NAME_CONTROLS = (
-    "const name=c=>{const w=c.closest('.dl-lab .widget-inline-hbox'),"
-    "t=w&&(w.title||w.querySelector('.widget-label')?.textContent.trim());"
-    "if(t)c.setAttribute('aria-label',c.matches('button')?t+' '+"
-    "(c.previousSibling?'from the start':'or pause'):t)},"
-    "lab=this.closest('.dl-lab'),all='.noUi-handle,select,input[type=text],.widget-play button';"
-    "lab?.addEventListener('focusin',e=>e.target.matches(all)&&name(e.target));"
-    "setTimeout(()=>lab?.querySelectorAll(all).forEach(name),1000)"
-)
-_CSS = files(__package__).joinpath("lab.css").read_text(encoding="utf-8")
+_CSS, _SCRIPT = (files(__package__).joinpath(n).read_text("utf-8") for n in ("lab.css", "lab.js"))
+# A <script> in an HTML widget never runs, but a <style>'s onload does.
+_STYLE = f'<style onload="{html.escape(_SCRIPT)}">{_CSS}</style>'
 
 
 @dataclass(frozen=True)
@@ -84,9 +77,7 @@ class Lab(widgets.VBox):
     def start(self, main: Any, *rows: Iterable[Any], beside: Any = None) -> None:
         """Lay out rows of controls over the picture, and draw the first frame."""
         self.main = main.add_class("dl-main")
-        style = widgets.HTML(f'<style onload="{_NAME_CONTROLS}">{_CSS}</style>').add_class(
-            "dl-style"
-        )
+        style = widgets.HTML(_STYLE).add_class("dl-style")
         body = widgets.HBox([*filter(None, [beside]), self.frame]).add_class("dl-body")
         self.children: Sequence[Any] = [style, *(row_of(row) for row in rows), body]
         self._busy = False
@@ -176,5 +167,7 @@ def button(description: str) -> Any:
 
 def working_panel(working: Working, terse: bool = False) -> tuple[str, str]:
     """The arithmetic, scrolled to its conclusion. A terse panel leaves out the sentences."""
-    style = "dl-working dl-terse" if terse else "dl-working"
+    # Two columns save height, but only while nothing has to be scrolled.
+    is_short = sum(len(line) for line in repr(working).splitlines() if line[:1] == " ") < 330
+    style = "dl-working" + " dl-terse" * terse + " dl-columns" * (terse and is_short)
     return escape(working.title), f'<div class="{style}"><div>{working.to_html()}</div></div>'

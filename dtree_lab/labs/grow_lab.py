@@ -152,7 +152,8 @@ class GrowLab(TableLab):
         """The tree at a step, and whether the latest edit changed it."""
         node, finished = self._in_hand(replay, step), step > len(replay)
         fit, before = replay.fit if finished else replay.grown, self.editor.before
-        boxes, changed = outline(fit, MOST_IN_A_LAB, through=replay.line(node)), set()
+        boxes = outline(fit, MOST_IN_A_LAB, through=replay.line(node), narrow=not finished)
+        changed: set[int] = set()
         if before is not self.editor.sheet and before.copies.any():
             old = self._replay(before)
             changed = changed_nodes(boxes, fit, old.fit if finished else old.grown)
@@ -197,7 +198,7 @@ class GrowLab(TableLab):
                 f"{self.algorithm.value}'s has {rival[0].n_leaves} and depth {rival[0].depth}.",
             )
         if grown == tree.n_leaves:
-            return first, "Edit the table, or step back to see how it grew."
+            return first, "Edit the table, or step back."
         how = (
             "folding away questions that change nothing"
             if self.algorithm.value == "ID3"

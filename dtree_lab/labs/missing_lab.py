@@ -59,7 +59,7 @@ class MissingLab(TableLab):
         route = "goes down in fractions" if min(reached.values()) < 1 else "goes down whole"
         said = f"Row {sheet.lines.row_names[line]} {state}, and {route}."
 
-        boxes = outline(fit, MOST_IN_A_LAB, through=set(list(reached)[:MOST_IN_A_LAB]))
+        boxes = outline(fit, MOST_IN_A_LAB, through=list(reached)[:MOST_IN_A_LAB], narrow=True)
         rows, writer = Subset.whole(data), working.Writer(classes, digits=3, most_terms=10)
         split = self.memory.recall((sheet, index), lambda: rows.best_split(index))
         panels = [

@@ -72,8 +72,9 @@ class RedundancyLab(Lab):
 
 def _bars(tally: Counter[str]) -> str:
     common = tally.most_common(MOST_BARS)
+    places = 10 * math.ceil(len(common) / 10)
     top = next(limit for limit in (0.25, 0.5, 1.05) if common[0][1] / tally.total() < limit)
-    plot = Plot(Axes((0, MOST_BARS), (0, top), 640, 350, x_ticks=(), percent=True), "", "share")
+    plot = Plot(Axes((0, places), (0, top), 640, 350, x_ticks=(), percent=True), "", "share")
     for place, (letter, count) in enumerate(common):
         plot.box((place + 0.1, place + 0.9), (0, count / tally.total()), ACCENT, 0.8)
         plot.label(place + 0.5, 0, letter, lift=-18)

@@ -83,7 +83,10 @@ class WalkLab(Lab):
         size = f"{plural(self.tree.n_leaves, 'leaf', 'leaves')}, depth {self.tree.depth}"
         marks = Marks(node, dict.fromkeys(self.line, ""), dim_others=bool(asked))
         drawing = tree_svg(
-            outline(fit, MOST_IN_A_LAB, through=self.line), schema.classes, marks, fitted=True
+            outline(fit, MOST_IN_A_LAB, through=self.line, narrow=True),
+            schema.classes,
+            marks,
+            fitted=True,
         )
         rows = np.sort(rows_at(nodes, self.data, self.line).rows)
         listed = charts.row_list(self.data, rows, range(min(len(schema.features), 4)), 14)

@@ -56,11 +56,9 @@ class WorkbenchLab(TableLab):
         self.built_in.tooltip = "built-in table"
         self.upload = self.on(widgets.FileUpload(description="Upload"), self._receive)
         self.path = self.on(
-            _field("path", "or a path, then Enter"), lambda: self._read(path=self.path.value)
+            _field("path", "or type a path"), lambda: self._read(path=self.path.value)
         )
-        self.paste = widgets.Textarea(
-            placeholder="or paste cells here", tooltip="pasted cells", rows=1
-        )
+        self.paste = widgets.Textarea(placeholder="or paste cells", tooltip="pasted cells", rows=1)
         self.paste.continuous_update, self.paste.layout.width = False, "150px"
         self.read = self.on(button("Read pasted"), lambda: self._read(text=self.paste.value))
         self.options = self.on(
@@ -212,7 +210,7 @@ class WorkbenchLab(TableLab):
             ]
         else:
             panels = [("The confusion matrix", result.report.to_html(headline=False))]
-        grid = "'a a' 1fr 'b c' 180px / 2fr 3fr" if len(panels) == 2 else "'a' 1fr 'b' 140px / 1fr"
+        grid = "'a a' 1fr 'b c' 180px / 1fr 1fr" if len(panels) == 2 else "'a' 1fr 'b' 140px / 1fr"
         tree = (legend(self.schema.classes), drawing(result, marks))
         return Scene(escape(result.headline), result.headline, [tree, *panels], grid)
 

@@ -61,9 +61,8 @@ class Result:
 def drawing(result: Result, marks: Marks | None) -> str:
     if isinstance(result.model, RuleSet) and not (marks and marks.focus is not None):
         return result.model.to_html(40)
-    boxes = outline(
-        result.tree.fitted, MOST_IN_A_LAB, through=list(marks.lit)[:MOST_IN_A_LAB] if marks else ()
-    )
+    way = list(marks.lit)[:MOST_IN_A_LAB] if marks else []
+    boxes = outline(result.tree.fitted, MOST_IN_A_LAB, through=way, narrow=len(way) > 1)
     return tree_svg(boxes, result.tree.classes, marks, fitted=True)
 
 

@@ -97,14 +97,9 @@ def prune_globally(fit: Fit, errors: float, n_rows: int) -> None:
 
 def _spans(fit: Fit, keep: Array) -> tuple[Array, Array, Array]:
     """The kept inner nodes in reading order, and the range of leaves that is below each."""
-    nodes, inner = fit.nodes, []
-    width, low = nodes.sum_over_leaves(np.ones(len(nodes))), np.zeros(len(nodes))
-    for ids in nodes.levels():
-        children, parent = nodes.children(ids)
-        before = width[children].cumsum() - width[children]
-        low[children] = low[ids[parent]] + before - before[parent.searchsorted(parent)]
-        inner.append(ids[keep[ids] & (nodes.feature[ids] != LEAF)])
-    ids = np.concatenate(inner)
+    nodes, ids = fit.nodes, np.concatenate(list(fit.nodes.levels()))
+    low, width = nodes.spans()
+    ids = ids[keep[ids] & (nodes.feature[ids] != LEAF)]
     ids = ids[low[ids].argsort(kind="stable")]
     return ids, low[ids], low[ids] + width[ids]
 

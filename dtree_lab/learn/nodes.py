@@ -113,9 +113,14 @@ class Nodes:
 
     def levels(self, roots: Array = ROOT) -> Iterator[Array]:
         """The nodes at each depth, from `roots` down."""
-        while len(roots):
-            yield roots
-            roots = self.children(roots)[0]
+        return (ids for ids, _, _ in self.families(roots))
+
+    def families(self, ids: Array = ROOT) -> Iterator[tuple[Array, Array, Array]]:
+        """Each level, its children, and their parents' places in it."""
+        while len(ids):
+            children, parent = self.children(ids)
+            yield ids, children, parent
+            ids = children
 
     def leaves_below(self, ids: Array) -> tuple[Array, Array]:
         """All the leaves below these nodes, and for each its ancestor's place in `ids`."""
@@ -153,19 +158,25 @@ class Nodes:
     def sum_over_leaves(self, amounts: Array) -> Array:
         """For each node, the total of `amounts[node]` over the leaves below it."""
         totals = amounts.astype(float)
-        for ids in reversed(list(self.levels())):
-            inner = ids[self.n_children[ids] > 0]
-            children, parent = self.children(inner)
-            totals[inner] = np.bincount(parent, totals[children], len(inner))
+        totals[self.n_children > 0] = 0
+        for ids, children, parent in reversed(list(self.families())):
+            totals[ids] += np.bincount(parent, totals[children], len(ids))
         return totals
+
+    def spans(self) -> tuple[Array, Array]:
+        """[node]: how many leaves lie to the left of it, and how many below."""
+        width, left = self.sum_over_leaves(np.ones(len(self))), np.zeros(len(self))
+        for ids, children, parent in self.families():
+            before = width[children].cumsum() - width[children]
+            left[children] = left[ids[parent]] + before - before[parent.searchsorted(parent)]
+        return left, width
 
     def shares(self) -> Array:
         """[node, class]: each class's share of the rows. An empty node takes its parent's."""
         weight = self.counts.sum(axis=1, keepdims=True)
         shares: Array = self.counts / np.maximum(weight, CRUMB)
         if (empty := weight[:, 0] < CRUMB).any():
-            for ids in self.levels():
-                children, parent = self.children(ids)
+            for ids, children, parent in self.families():
                 heirs = empty[children]
                 shares[children[heirs]] = shares[ids[parent[heirs]]]
         return shares

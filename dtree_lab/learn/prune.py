@@ -21,8 +21,7 @@ def fold(fit: Fit) -> None:
     """Make a leaf of every subtree whose leaves all give the same class."""
     nodes, labels = fit.nodes, fit.labels()
     agreed = labels.copy()
-    for ids in reversed(list(nodes.levels())):
-        children, parent = nodes.children(ids)
+    for ids, children, parent in reversed(list(nodes.families())):
         agreed[ids[parent[agreed[children] != labels[ids[parent]]]]] = -1
     _cut_from_the_top(fit, "fold", agreed >= 0)
 

@@ -13,8 +13,8 @@ from dtree_lab.learn.nodes import LEAF
 from dtree_lab.learn.subset import Split
 from dtree_lab.measures import CRUMB, Array, Impurity
 from dtree_lab.views import words
-from dtree_lab.views.plot import Axes, Plot, class_marks, padded
-from dtree_lab.views.theme import ACCENT, FAINT, chip, clip, colour, escape, html_table, svg
+from dtree_lab.views.plot import Axes, Plot, padded
+from dtree_lab.views.theme import ACCENT, FAINT, INK, chip, clip, colour, escape, html_table, svg
 
 MOST_MARKS = 400  # rows in a scatter; more would hide each other and slow the frame
 
@@ -41,7 +41,7 @@ def ranking(decision: Decision, schema: Schema, rules: Rules, shown: int, most: 
     if len(order) > most:
         order = sorted(order, key=lambda f: (f not in (shown, decision.favourite), -scores[f]))
         order = sorted(order[: most - 1], key=lambda f: -scores[f].round(9))
-    full = max(0.25 * math.ceil(scores.max(initial=0) * 4), 0.25)
+    full = max(0.5 * math.ceil(scores.max(initial=0) * 2), 0.5)  # steady, so that bars grow
     lines = []
     for feature in order:
         name, why = (
@@ -51,7 +51,7 @@ def ranking(decision: Decision, schema: Schema, rules: Rules, shown: int, most: 
         fill = ACCENT if feature == shown else FAINT
         badge = "★" if feature == decision.favourite else ""
         badge += " tie" * (len(tied) > 1 and feature in tied)
-        length = f"<i>{why}</i>" if why else bar(scores[feature] / full, fill)
+        length = f'<i title="{why}">{why}</i>' if why else bar(scores[feature] / full, fill)
         name = f"<b>{name}</b>" if feature == shown else name
         lines.append((name, length, f"{scores[feature]:.3f}", badge))
     rest = f"<i>and {len(scores) - len(order)} that score less</i>" * (len(order) < len(scores))
@@ -81,7 +81,7 @@ def mosaic(split: Split, measure: Impurity, noun: str) -> str:
         plot.label(x, 0, name, lift=8)
     plot.level(before, f"before {before:.3f}")
     plot.line((0, 1), (after, after), ACCENT)
-    plot.label(0.01, after, f"after {after:.3f}", "start", -16 if after > 0.3 * top else 26, ACCENT)
+    plot.label(0.01, after, f"after {after:.3f}", "start", -16 if after > 0.3 * top else 26)
     return plot.svg(
         f"The {noun} is {before:.3f} before the split, and {after:.3f} on average after"
     )
@@ -138,20 +138,18 @@ def plotted_rows(data: Dataset, *features: int) -> Array:
 def silhouette(fit: Fit, width: int, height: int, focus: int | None = None) -> str:
     """The whole of a tree as bare lines, with a dot a leaf: its size at a glance."""
     nodes, levels = fit.nodes, list(fit.nodes.levels())
-    leaves, left, x, y = nodes.sum_over_leaves(np.ones(len(nodes))), *np.zeros((3, len(nodes)))
-    lines = []
+    left, leaves = nodes.spans()
+    x, y = 6 + (width - 12) * (left + leaves / 2) / leaves[0], np.zeros(len(nodes))
     for depth, ids in enumerate(levels):
-        x[ids] = 6 + (width - 12) * (left[ids] + leaves[ids] / 2) / leaves[0]
         y[ids] = 6 + (height - 12) * depth / max(len(levels) - 1, 4)
-        children, parent = nodes.children(ids)
-        before = leaves[children].cumsum() - leaves[children]
-        left[children] = left[ids[parent]] + before - before[parent.searchsorted(parent)]
-        lines.append(np.array([ids[parent], children]))
-    up, down = np.concatenate(lines, axis=1)[:, : MOST_MARKS * 2]
+    down, parent = nodes.children(ids := np.concatenate(levels))
+    up, down = ids[parent[: MOST_MARKS * 2]], down[: MOST_MARKS * 2]
     ends = (part.round().astype(int).tolist() for part in (x[up], y[up], x[down], y[down]))
     body = f'<path d="{"".join(map("M{} {}L{} {}".format, *ends))}" stroke="{FAINT}"/>'
     tips = down[nodes.feature[down] == LEAF] if len(down) else levels[0]
-    body += class_marks(x[tips], y[tips], fit.labels()[tips], 3 if len(tips) < 60 else 2)
+    dot = f'stroke-width="{6 if len(tips) < 60 else 4}" stroke-linecap="round"'
+    body += f'<path d="{"".join(map("M{:.0f} {:.0f}h0".format, x[tips], y[tips]))}" {dot}'
+    body += f' stroke="{INK}"/>'
     if focus is not None:
         body += f'<circle cx="{x[focus]:.0f}" cy="{y[focus]:.0f}" r="6" fill="{ACCENT}"/>'
-    return svg(width, height, body, f"The outline of a tree with {leaves[0]:.0f} leaves")
+    return svg(width, height, body, f"The outline of a tree of {len(ids)} nodes")

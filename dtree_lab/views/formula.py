@@ -39,9 +39,9 @@ class Step:
     sum: tuple[Token, ...] = ()
     result: str = ""
 
-    def spelt(self, spell: Callable[[Token], str], bold: str = "{}") -> str:
+    def spelt(self, spell: Callable[[Token], str], result: str = " {}") -> str:
         sides = ["".join(map(spell, side)) for side in (self.subject, self.sum) if side]
-        return " = ".join([*sides, bold.format(spell(self.result))]) if sides else ""
+        return f"{' = '.join(sides)} ={result.format(spell(self.result))}" if sides else ""
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,7 +65,7 @@ class Working:
         line = '<div class="dl-sum" style="margin-left:24px">{}</div>'
         return "".join(
             say.format(escape(step.say)) * bool(step.say)
-            + line.format(step.spelt(_html, "<b>{}</b>")) * bool(step.subject)
+            + line.format(step.spelt(_html, "&nbsp;<b>{}</b>")) * bool(step.subject)
             for step in self.steps
         )
 
@@ -73,7 +73,7 @@ class Working:
         """Plain Markdown, with no formulas to typeset, so that it reads the same everywhere."""
         lines = [f"**{_markdown(self.title)}**"]
         for step in self.steps:
-            formula = step.spelt(lambda token: _markdown(_text(token)), "**{}**")
+            formula = step.spelt(lambda token: _markdown(_text(token)), " **{}**")
             lines += filter(None, [_markdown(step.say), formula and f"> {formula}"])
         return "\n\n".join(lines) + "\n"
 

@@ -31,11 +31,20 @@ class Box:
 
 
 def outline(
-    fit: Fit, most: int | None = MOST_NODES, top: int = 0, through: Collection[int] = ()
+    fit: Fit,
+    most: int | None = MOST_NODES,
+    top: int = 0,
+    through: Collection[int] = (),
+    narrow: bool = False,
 ) -> list[Box]:
-    """The boxes from `top` down, parents first, with the nodes in `through` kept in view."""
+    """The boxes from `top` down, parents first, with the nodes in `through` kept in view.
+
+    A narrow outline opens no other node, unless the whole tree fits.
+    """
     nodes, labels, schema = fit.nodes, fit.labels(), fit.schema
-    shown = _unfolded(nodes, len(nodes) if most is None else most, top, through)
+    most = len(nodes) if most is None else most
+    narrow = narrow and len(nodes) > most and _size(nodes, top) > most
+    shown = _unfolded(nodes, most, top, through, narrow)
     boxes: list[Box] = []
     queue = deque([(top, -1)])
     while queue:
@@ -80,14 +89,16 @@ def _the_rest(parent: int, branches: Array) -> Box:
     return Box(-1 - parent, parent, "…", "…", counts, float(impurity(counts)), None, note)
 
 
-def _unfolded(nodes: Nodes, most: int, top: int, through: Collection[int]) -> dict[int, list[int]]:
+def _unfolded(
+    nodes: Nodes, most: int, top: int, through: Collection[int], narrow: bool
+) -> dict[int, list[int]]:
     """The children to draw of each open node. Shallow nodes open first, while there is room."""
     shown: dict[int, list[int]] = {}
     queue, room = deque([top]), most - 1
     while queue:
         node = queue.popleft()
         children = list(nodes.children_of(node))
-        if len(children) > room and node != top and node not in through:
+        if (narrow or len(children) > room) and node != top and node not in through:
             continue
         if len(children) > max(room, most // 3, 2):
             heaviest = sorted(children, key=lambda c: (c not in through, -nodes.counts[c].sum()))

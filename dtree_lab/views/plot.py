@@ -17,7 +17,7 @@ LEFT, RIGHT, TOP, BOTTOM = 52, 14, 12, 40
 _INK_STAND_IN = "#010203"  # matplotlib has no "currentColor"
 # The shapes of theme.SHAPES as outlines around a point, for a radius of 1.
 _OUTLINES = [
-    [(np.cos(turn), np.sin(turn)) for turn in np.linspace(0, 2 * np.pi, 12, endpoint=False)],
+    [],  # a circle
     [(0, -1.2), (1.15, 0.9), (-1.15, 0.9)],
     [(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],
     [(0, -1.25), (1.1, 0), (0, 1.25), (-1.1, 0)],
@@ -174,6 +174,8 @@ def padded(values: Array) -> tuple[float, float]:
 
 @lru_cache(maxsize=512)
 def _outline(label: int, radius: float) -> str:
+    if not _OUTLINES[label % len(_OUTLINES)]:
+        return f"m{-radius:g} 0a1 1 0 0 0 {2 * radius:g} 0a1 1 0 0 0 {-2 * radius:g} 0"
     corners = np.array(_OUTLINES[label % len(_OUTLINES)]) * radius
     first, *moves = np.diff(corners.round(1), axis=0, prepend=0).tolist()
-    return "m{:.1f} {:.1f}".format(*first) + "".join(f"l{x:.1f} {y:.1f}" for x, y in moves) + "z"
+    return "m{:.3g} {:.3g}".format(*first) + "".join(f"l{x:.3g} {y:.3g}" for x, y in moves) + "z"

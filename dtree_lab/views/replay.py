@@ -54,7 +54,9 @@ class Replay:
         top = most_entropy(len(self.fit.schema.classes))
         axes = Axes((0, 1), (0, 1.12 * top), 290, 150, x_ticks=())
         step, steps = min(step, len(self)), max(len(self), len(rival or self))
-        plot = Plot(axes, f"step {step} of {len(self)}", "bits a row")
+        if rival is None:  # in a long growth, the first steps would all fall on the axis
+            steps = min(steps, max(32, 2 ** step.bit_length()))
+        plot = Plot(axes, f"{step} of {len(self)} nodes decided", "bits a row")
         for replay, end, colour in [(rival, len(rival or ()), FAINT), (self, step, ACCENT)]:
             if replay is not None:
                 shown = np.unique(np.linspace(0, end, 120).round().astype(int))

@@ -62,7 +62,7 @@ def tree_svg(
             branches.append(_branch(box, x[box.parent], x[place], y[place], marks))
         painted.append(_box(box, x[place], y[place], widths[place], classes, marks))
     width = max(at + size / 2 for at, size in zip(x, widths, strict=True)) + MARGIN
-    height = max(y) + HEIGHT + MARGIN + (14 if any(box.note for box in boxes) else 0)
+    height = max(y) + HEIGHT + MARGIN
     description = f"A decision tree of {len(painted)} nodes"
     if boxes[0].node not in marks.waiting:
         description += f", starting with {boxes[0].title}"
@@ -77,6 +77,7 @@ def standalone(boxes: list[Box], classes: Sequence[Any]) -> str:
     """The drawing as a file for any viewer: black on white, with a key to the classes."""
     picture = tree_svg(boxes, classes)
     width, height = map(int, re.findall(r'viewBox="0 0 (\d+) (\d+)"', picture)[0])
+    picture = picture.partition(">")[2].removesuffix("</svg>")
     key = "".join(
         text(12, height + 16 + 18 * n, shape(n), extra=f'fill="{colour(n)}"')
         + text(24, height + 16 + 18 * n, name, anchor="start")
@@ -125,7 +126,7 @@ def _width(box: Box, tag: str) -> float:
         ems(_title(box)) * TITLE + 12,
         ems(_branch_label(box) + f" {tag} " * bool(tag)) * BRANCH,
         (details + ems(_entropy(box))) * DETAIL + 10,
-        ems(box.note) * DETAIL,
+        ems(box.note) * DETAIL + 10,
     )
     return 8.0 * math.ceil(widest / 8)  # in steps, so that most edits keep the same layout
 
@@ -153,6 +154,7 @@ def _box(box: Box, x: float, y: float, width: float, classes: Sequence[Any], mar
         f"{count} " if of is None else f'<tspan fill="{colour(of)}">{shape(of)}</tspan>{count} '
         for of, count in _counts(box)
     )
+    detail = f'{counts}<tspan dx="2">{_entropy(box)}</tspan>'
     tip = [box.branch, "" if waiting else box.title, words.class_counts(box.counts, classes)]
     parts = [
         f"<title>{escape(' · '.join(filter(None, tip)))}</title>",
@@ -160,7 +162,7 @@ def _box(box: Box, x: float, y: float, width: float, classes: Sequence[Any], mar
         text(x, y + 18, "…" if waiting else _title(box), TITLE, extra='font-weight="600"'),
         class_bar(left + 6, y + 23, width - 12, 5, box.counts),
         f'<text x="{x:.1f}" y="{y + 40}" font-size="{DETAIL}" text-anchor="middle">'
-        f'{counts}<tspan dx="2">{_entropy(box)}</tspan></text>',
+        f"{box.note if box.note and not waiting else detail}</text>",
     ]
     if box.branch:
         bold = ' font-weight="700"' * lit
@@ -173,8 +175,6 @@ def _box(box: Box, x: float, y: float, width: float, classes: Sequence[Any], mar
             f'<text x="{x:.1f}" y="{y - 5}" font-size="{BRANCH}" text-anchor="middle"{bold}>'
             f"{escape(_branch_label(box))}{tag}</text>"
         )
-    if box.note and not waiting:
-        parts.append(text(x, y + HEIGHT + 13, box.note, DETAIL))
     if box.node in marks.changed:
         parts.append(text(left + width - 2, y + 5, "✱", 15, extra=f'fill="{CHANGED}"'))
     faded = ' opacity=".4"' if marks.dim_others and not lit else ""
