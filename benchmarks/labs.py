@@ -11,18 +11,16 @@ import os
 import shutil
 import sys
 import time
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import browser
 
-LABS = [
-    *["walk", "surprise", "entropy", "redundancy", "split", "gain", "grow"],
-    *["threshold", "missing", "prune", "boost", "compare", "workbench"],
-]
-STEPS, WARM_UP_STEPS = 32, 4
+import dtree_lab as dl
+
+LABS = dl.labs.__all__
+ROUNDS, STEPS, WARM_UP_STEPS = 2, 16, 2
 DRAGS, DRAG_SECONDS, SWEEP_SECONDS = 4, 1.5, 0.6
 
 BARE = """
@@ -99,15 +97,6 @@ SETTLE = """async () => {
 }"""
 
 
-@dataclass(frozen=True)
-class Result:
-    step: float
-    frames: float
-    moves: float
-    lag: float
-    heights: tuple[int, int]
-
-
 def record(notebook, gesture):
     """What the page logged from the start of a gesture until all was quiet."""
     notebook.page.evaluate("log.paints = []; log.moves = 0")
@@ -117,10 +106,11 @@ def record(notebook, gesture):
 
 
 def step_times(notebook):
-    handle = notebook.slider().locator(".noUi-handle")
-    at_end = handle.evaluate("handle => +handle.ariaValueNow >= +handle.ariaValueMax")
-    keys = ["ArrowLeft", "ArrowRight"] if at_end else ["ArrowRight", "ArrowLeft"]
-    for key in keys * ((WARM_UP_STEPS + STEPS) // 2):
+    """Steps to one end of the slider and then back, so that no cache sees the same few values."""
+    handle, key = notebook.slider().locator(".noUi-handle"), "ArrowRight"
+    for _ in range(WARM_UP_STEPS + STEPS):
+        low, now, high = handle.evaluate("h => [+h.ariaValueMin, +h.ariaValueNow, +h.ariaValueMax]")
+        key = "ArrowLeft" if now >= high else "ArrowRight" if now <= low else key
         log = record(notebook, lambda key=key: handle.press(key))
         yield log["paints"][-1] - log["keydown"]
 
@@ -141,30 +131,35 @@ def drag(notebook):
     return frames / DRAG_SECONDS, log["moves"] / DRAG_SECONDS, lag
 
 
-def measure(course, source, picture=".dl-frame", last_part="*"):
+def open_view(course, source, picture=".dl-frame", last_part="*"):
     notebook = course.notebook(source).run_all()
     if not notebook.slider().count():
         raise SystemExit("\n".join([f"No main slider in:\n{source}", *notebook.errors()]))
     notebook.show().output().evaluate(WATCH, [picture, last_part])
-    step = median(list(step_times(notebook))[WARM_UP_STEPS:])
+    return notebook
+
+
+def measure(name, notebook, baselines):
+    """Print a view's line. It steps in turn with the baselines, so a slow minute slows all."""
+    times = {view: [] for view in (*baselines, notebook)}
+    for _ in range(ROUNDS):
+        for view, steps in times.items():
+            view.page.bring_to_front()
+            steps += list(step_times(view))[WARM_UP_STEPS:]
+    bare, interact, step = map(median, times.values())
     frames, moves, lag = map(median, zip(*[drag(notebook) for _ in range(DRAGS)], strict=True))
     heights = notebook.page.evaluate("log.heights")
     for error in notebook.errors():
-        print(f"{source}\nshowed an error: {error}", file=sys.stderr)
-    course.close_notebooks()
-    return Result(step, frames, moves, lag, (min(heights), max(heights)))
-
-
-def print_row(name, result, bare, interact):
-    low, high = result.heights
+        print(f"{name} showed an error: {error}", file=sys.stderr)
+    low, high = min(heights), max(heights)
     cells = [
         f"`{name}`",
-        f"{result.step:.0f}",
-        f"{result.step / bare.step:.2f}",
-        f"{interact.step / result.step:.1f}",
-        f"{result.frames:.0f} of {result.moves:.0f}",
-        f"{result.lag:.0f}",
-        f"steady at {low}" if low == high else f"**moves, {low} to {high}**",
+        f"{step:.0f}",
+        f"{step / bare:.2f}",
+        f"{interact / step:.1f}",
+        f"{frames:.0f} / {moves:.0f}",
+        f"{lag:.0f}",
+        f"{low}" if low == high else f"**{low} to {high}**",
     ]
     print("|", " | ".join(cells), "|", flush=True)
 
@@ -173,9 +168,9 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("labs", nargs="*", default=LABS, help="names of labs, or cells to run")
+    everything = ["bare", "interact", *LABS]
+    parser.add_argument("labs", nargs="*", default=everything, help="labs' names, or cells to run")
     parser.add_argument("--dot", default="dot", help="the dot program, if it is not on PATH")
-    parser.add_argument("--baselines-only", action="store_true")
     options = parser.parse_args()
     dot = shutil.which(options.dot) or parser.error("install Graphviz, or give --dot")
     if browser.CHROMIUM is None:
@@ -185,18 +180,19 @@ def main():
         print(f"Chromium {course.context.browser.version}, {os.cpu_count()} cores\n")
         print(
             "| View | Step, ms | Times the bare slider | Times faster than `@interact` "
-            "| Frames of slider moves, a second | Lag at release, ms | Height, px |\n"
-            "|---|--:|--:|--:|--:|--:|---|"
+            "| Frames / moves a second | Lag at release, ms | Height, px |\n"
+            "|---|--:|--:|--:|--:|--:|--:|"
         )
-        bare = measure(course, BARE)
         source = INTERACT.format(dot_folder=str(Path(dot).absolute().parent))
-        interact = measure(course, source, ".widget-output", ".jp-RenderedSVG")
-        print_row("bare slider", bare, bare, interact)
-        print_row("@interact", interact, bare, interact)
-        for name in [] if options.baselines_only else options.labs:
+        views = {"bare": [BARE], "interact": [source, ".widget-output", ".jp-RenderedSVG"]}
+        baselines = [open_view(course, *view) for view in views.values()]
+        for name in options.labs:
             cell = f"dl.labs.{name}()" if name in LABS else name
-            result = measure(course, f"import pandas as pd\nimport dtree_lab as dl\n{cell}")
-            print_row(" ".join(name.split()), result, bare, interact)
+            view = views.get(name, [f"import pandas as pd\nimport dtree_lab as dl\n{cell}"])
+            notebook = open_view(course, *view)
+            measure(" ".join(name.split()), notebook, baselines)
+            notebook.script("await panel.sessionContext.shutdown()")
+            notebook.page.close()
 
 
 if __name__ == "__main__":
