@@ -1,5 +1,8 @@
 """The labs in real JupyterLab, with real drags and key presses."""
 
+import re
+
+import browser
 import pytest
 
 import dtree_lab as dl
@@ -58,7 +61,7 @@ def test_grow_steps_through_and_edits_a_real_table(course, reference, name):
     )
     lab = notebook.run_all().show().output()
     notebook.press(notebook.slider("step"), "ArrowRight", "ArrowRight")
-    assert "step 3 of" in lab.inner_html()
+    assert re.search(r">3 of \d+ nodes", lab.inner_html())
     notebook.drag(notebook.slider(), 1.0)
     cell = lab.locator(".dl-row").nth(1).locator("select").last
     cell.select_option(index=1 - cell.evaluate("cell => cell.selectedIndex"))
@@ -130,3 +133,13 @@ def test_large_type_enlarges_a_lab_whose_sliders_still_work(course):
     assert notebook.show().output().locator(".dl-scene").bounding_box()["height"] == 625
     notebook.drag(notebook.slider(), 0.7)
     assert notebook.python("len(lab.table)") == "20"
+
+
+def test_voila_shows_a_lesson_with_live_labs_and_no_code(course, tmp_path):
+    with browser.voila(course.folder / "06_growing_a_tree.ipynb", tmp_path) as address:
+        page = course.context.new_page()
+        page.goto(address)
+        page.get_by_role("button", name="Next").first.click()
+        page.get_by_text("outlook has the highest gain, 0.247").wait_for()
+        text = page.locator("body").inner_text()
+        assert "The same problem, only smaller" in text and "import dtree_lab" not in text
