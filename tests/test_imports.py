@@ -35,4 +35,4 @@ def test_learning_a_tree_loads_no_drawing_library():
     loaded = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
-    assert not {*DRAWING, "IPython", "sklearn", "openpyxl"} & set(loaded.stdout.split())
+    assert not {*DRAWING, "IPython", "sklearn", "xlsxwriter"} & set(loaded.stdout.split())

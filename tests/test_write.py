@@ -49,6 +49,19 @@ def test_numbered_columns_read_back_as_a_header(saved_and_read):
     assert saved_and_read(table).equals(table.rename(columns=str))
 
 
+def test_text_that_means_something_in_a_workbook_reads_back(saved_and_read):
+    words = ["<r>x</r>", "_x0041_", "{=A1}", "http://a.b", "<r><t>&</t></r>", "<r>x</r>"]
+    table = pd.DataFrame({"word": words, "windy": [True, False] * 3, "y": list("aabbab")})
+    again = saved_and_read(table)
+    assert again["word"].tolist() == words
+    assert again["windy"].str.lower().tolist() == ["true", "false"] * 3
+
+
+def test_table_too_large_for_a_sheet_is_refused():
+    with pytest.raises(ValueError, match="Save it as .csv"):
+        table_bytes(pd.DataFrame({"x": range(2**20), "y": 0}), ".xlsx")
+
+
 def test_workbook_holds_text_as_text_and_numbers_as_numbers():
     sheet = openpyxl.load_workbook(io.BytesIO(table_bytes(TABLE, ".xlsx"))).active
     assert [(c.value, c.data_type) for c in sheet["B"]] == [(t, "s") for t in ["=risky", *RISKY]]

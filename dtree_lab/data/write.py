@@ -12,6 +12,7 @@ import pandas as pd
 from dtree_lab.data.columns import GAP, is_gap
 from dtree_lab.data.row_names import MARK, has_id_name
 
+SHEET_ROWS, SHEET_COLUMNS = 2**20, 2**14
 # Text that Excel would turn into a formula, an error, a number, a date or a boolean.
 EXCEL_CONVERTS = re.compile(
     r"\s*[-=+@#＝＋－＠]|\W*\d|(true|false)$"
@@ -36,6 +37,8 @@ def table_bytes(table: pd.DataFrame, suffix: str) -> bytes:
     if writer is None:
         raise ValueError(f"A table can be saved as .xlsx or .csv, not as {suffix!r}.")
     table = pd.DataFrame(table)
+    if writer is _workbook and (len(table) >= SHEET_ROWS or table.shape[1] >= SHEET_COLUMNS):
+        raise ValueError("This table is larger than a sheet of Excel. Save it as .csv.")
     rows = ([GAP if is_gap(cell) else cell for cell in row] for row in table.itertuples(name=None))
     return writer([[_index_heading(table), *table.columns], *rows])
 
@@ -60,30 +63,19 @@ def _csv_cell(cell: Any) -> Any:
 
 
 def _workbook(rows: list[list[Any]]) -> bytes:
-    from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-    from openpyxl.utils import get_column_letter
+    from xlsxwriter import Workbook
 
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("table")
-    sheet.freeze_panes = "B2"
-    for place, column in enumerate(zip(*rows[:100], strict=True), 1):
-        longest = max(
-            len(str(cell).encode("gb18030", "replace")) for cell in column
-        )  # 汉 is 2 wide
-        sheet.column_dimensions[get_column_letter(place)].width = min(longest + 3, 40)
-
-    def cell_for(value: Any) -> Any:
-        if pd.api.types.is_number(value):
-            return value
-        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", str(value)))
-        cell.data_type = "s"  # or =1+1 would be a formula
-        if EXCEL_CONVERTS.match(str(value)):
-            cell.number_format = "@"  # so that it stays text when it is edited
-        return cell
-
-    for row in rows:
-        sheet.append(list(map(cell_for, row)))
     content = io.BytesIO()
-    book.save(content)
+    with Workbook(content, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        sheet, stays_text = book.add_worksheet("table"), book.add_format({"num_format": "@"})
+        sheet.freeze_panes("B2")
+        for place, column in enumerate(zip(*rows, strict=True)):
+            widths = (len(str(cell).encode("gb18030", "replace")) for cell in column[:100])
+            sheet.set_column(place, place, min(max(widths) + 3, 40))  # 汉 is 2 bytes, and 2 wide
+            for row, cell in enumerate(column):
+                if pd.api.types.is_number(cell) or pd.api.types.is_bool(cell):
+                    sheet.write(row, place, cell)
+                else:
+                    style = stays_text if EXCEL_CONVERTS.match(text := str(cell)) else None
+                    sheet.write_string(row, place, text, style)
     return content.getvalue()
