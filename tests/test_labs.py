@@ -5,6 +5,7 @@ import html
 import re
 import tracemalloc
 
+import generated
 import ipywidgets as widgets
 import numpy as np
 import pandas as pd
@@ -138,6 +139,13 @@ def test_labs_without_an_editor_agree_with_the_functions():
     boost = dl.labs.boost(trials=4)
     assert str(boost.model) == str(dl.c50(boost.table, trials=4))
     assert f"{dl.entropy(dl.load('lenses')):.3f}" in repr(dl.labs.entropy(dl.load("lenses")))
+
+
+def test_compare_goes_on_without_id3_where_there_are_too_many_gaps():
+    lab = dl.labs.compare(generated.mixed(1000, gaps=0.7, seed=5))
+    assert lab.error is None and lab.models["ID3"] is None
+    assert "too many gaps for ID3" in lab.frame.value
+    assert str(lab.tree) == str(dl.c45(lab.table))
 
 
 def test_replaying_the_pruning_ends_on_the_pruned_tree():

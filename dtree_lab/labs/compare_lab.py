@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from time import perf_counter
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,15 @@ from dtree_lab.views.outline import outline
 from dtree_lab.views.tree_svg import tree_svg
 
 MOST_NODES = 9
+
+
+class Entry(NamedTuple):
+    """How one algorithm fared."""
+
+    model: Tree | RuleSet | Boosted | None
+    seconds: float = 0
+    accuracy: float = 0
+    refusal: str = ""
 
 
 class CompareLab(Lab):
@@ -55,7 +64,7 @@ class CompareLab(Lab):
 
     @property
     def models(self) -> dict[str, Any]:
-        return {name: model for name, (model, _) in self._results().items()}
+        return {name: entry.model for name, entry in self._entries().items()}
 
     @property
     def tree(self) -> Tree:
@@ -66,7 +75,7 @@ class CompareLab(Lab):
     def _train(self) -> Dataset:
         return self._pool.take(np.sort(self._order[: self.rows.value]))
 
-    def _results(self) -> dict[str, tuple[Any, tuple[float, float]]]:
+    def _entries(self) -> dict[str, Entry]:
         fifth = {
             name: getattr(self, name).value
             for name in ("subsets", "global_pruning", "winnow", "rules")
@@ -78,29 +87,29 @@ class CompareLab(Lab):
             "C5.0": self._run("C5.0", c50, trials=10 if self.boost.value else 1, **fifth),
         }
 
-    def _run(
-        self, name: str, algorithm: Callable[..., Any], **options: Any
-    ) -> tuple[Any, tuple[float, float]]:
-        """A model, with its test accuracy and the seconds that it took to learn."""
-
-        def run() -> tuple[Any, tuple[float, float]]:
+    def _run(self, name: str, algorithm: Callable[..., Any], **options: Any) -> Entry:
+        def run() -> Entry:
             train, started = self._train(), perf_counter()
-            model = algorithm(train, **options)
-            seconds = perf_counter() - started
-            return model, (model.score(self._test), seconds)
+            try:
+                model = algorithm(train, **options)
+            except ValueError as refusal:  # of too many gaps, which the others can still take
+                return Entry(None, refusal=str(refusal))
+            return Entry(model, perf_counter() - started, model.score(self._test))
 
         return self.memories[name].recall((self.rows.value, *options.values()), run)
 
     def draw(self) -> Scene:
-        results, panels, lines = self._results(), [], []
-        for name, (model, (accuracy, seconds)) in results.items():
-            title = f"{name}: {size(model)}"
-            lines.append(f"{title}, {accuracy:.1%} right")
-            panels.append((f'<span class="dl-big">{title}</span>', _figures(accuracy, seconds)))
-            panels.append(("", _silhouette(model)))
+        entries, panels, lines = self._entries(), [], []
+        for name, entry in entries.items():
+            title = f"{name}: {size(entry.model) if entry.model else 'no tree'}"
+            lines.append(f"{title}, {entry.accuracy:.1%} right" if entry.model else title)
+            panels.append((f'<span class="dl-big">{title}</span>', _figures(entry)))
+            panels.append(("", theme.escape(entry.refusal) or _silhouette(entry.model)))
         key = theme.legend(self._test.schema.classes)
-        panels.append((f"{self.shown.value} &nbsp; {key}", _drawing(results[self.shown.value][0])))
-        baseline = (self._test.labels == results["ID3"][0].class_counts.argmax()).mean()
+        panels.append(
+            (f"{self.shown.value} &nbsp; {key}", _drawing(entries[self.shown.value].model))
+        )
+        baseline = (self._test.labels == self.tree.class_counts.argmax()).mean()
         caption = (
             f"Trained on {theme.plural(self.rows.value, 'row')} and tested on {len(self._test)} "
             f"others. Always answering the commonest class gets {baseline:.1%} right."
@@ -109,21 +118,25 @@ class CompareLab(Lab):
         return Scene(caption, "\n".join(lines), panels, grid)
 
 
-def _figures(accuracy: float, seconds: float) -> str:
+def _figures(entry: Entry) -> str:
+    if entry.model is None:
+        return ""
     return (
-        f'<div class="dl-big">{accuracy:.1%} of test rows right</div>'
-        f'<div style="background-color:#8884">{charts.bar(accuracy, theme.ACCENT)}</div>'
-        f"<div>{seconds * 1000:,.1f} ms to learn</div>"
+        f'<div class="dl-big">{entry.accuracy:.1%} of test rows right</div>'
+        f'<div style="background-color:#8884">{charts.bar(entry.accuracy, theme.ACCENT)}</div>'
+        f"<div>{entry.seconds * 1000:,.1f} ms to learn</div>"
     )
 
 
-def _silhouette(model: Tree | RuleSet | Boosted) -> str:
+def _silhouette(model: Tree | RuleSet | Boosted | None) -> str:
     if isinstance(model, Boosted):
         return _silhouette(model.trials[0])
     return charts.silhouette(model.fitted, 350, 124) if isinstance(model, Tree) else ""
 
 
-def _drawing(model: Tree | RuleSet | Boosted) -> str:
+def _drawing(model: Tree | RuleSet | Boosted | None) -> str:
+    if model is None:
+        return ""
     if isinstance(model, Boosted):
         return f"<i>The first of {size(model)}:</i>{_drawing(model.trials[0])}"
     if isinstance(model, RuleSet):
