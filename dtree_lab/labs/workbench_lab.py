@@ -16,7 +16,8 @@ from dtree_lab.labs.desk import Desk
 from dtree_lab.labs.editor import Editor
 from dtree_lab.labs.frame import Scene, button, dropdown, labelled, row_of
 from dtree_lab.labs.table_lab import TableLab
-from dtree_lab.labs.workbench_steps import Inspect, Learn, NewRow, Result, TakeAway, drawing
+from dtree_lab.labs.workbench_learn import Learn, Result
+from dtree_lab.labs.workbench_steps import Inspect, NewRow, TakeAway, drawing
 from dtree_lab.learn import progress
 from dtree_lab.views import words
 from dtree_lab.views.theme import escape, html_table, legend, plural
