@@ -145,6 +145,13 @@ def test_bad_input(feature, keywords, cause):
         dl.check(TENNIS, feature, **keywords)
 
 
+def test_backticks_in_a_users_words_are_not_taken_for_code():
+    table = TENNIS.rename(columns={"outlook": "`sky`"})
+    markup = dl.check(table, best_feature="`sky`")._repr_html_()
+    assert "`sky`" in markup
+    assert "<code>" not in markup
+
+
 def test_help_is_folded_and_text_stays_text():
     found = Feedback("wrong", "<b>No</b>", ("one `a<b`", "two"), "def f():\n    return 1 < 2")
     assert repr(found) == "Wrong. <b>No</b>"

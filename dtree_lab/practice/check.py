@@ -62,7 +62,8 @@ def check(
         cut = None if threshold is None else 0
         rows = arguments.rows_of(table, where, **arguments.cut_layout(feature, cut, layout))
         if rows.data.schema.features[rows.data.schema.place(feature)].is_numeric:
-            return _threshold(rows, rows.data.schema.place(feature), threshold)
+            verdict = _threshold(rows, rows.data.schema.place(feature), threshold)
+            return replace(verdict, has_code=False)
     _check_keywords(answers, feature)
     place = Place(table, feature, counts, where, threshold, layout)
     verdicts = [
@@ -72,7 +73,8 @@ def check(
         for name, typed in answers.items()
     ]
     unfinished = sorted((v for v in verdicts if not v.correct), key=lambda v: v.state != "wrong")
-    return unfinished[0] if unfinished else Feedback("right", " ".join(v.message for v in verdicts))
+    right = Feedback("right", " ".join(verdict.message for verdict in verdicts))
+    return replace(unfinished[0] if unfinished else right, has_code=False)
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ class Feedback:
     hints: tuple[str, ...] = ()
     solution: str = ""
     mistake: str = ""
+    has_code: bool = True  # whether `backticks` mark code, or may be part of a user's own words
 
     def __post_init__(self) -> None:
         if self.state not in LOOKS:
@@ -38,27 +39,26 @@ class Feedback:
 
     def _repr_html_(self) -> str:
         symbol, colour = LOOKS[self.state]
-        folded = _folded("Solution", _solution(self.solution)) if self.solution else ""
+        folded = _folded("Solution", self._solution()) if self.solution else ""
         for number, hint in reversed(list(enumerate(self.hints, 1))):
             title = f"Hint {number} of {len(self.hints)}"
-            folded = _folded(title, f'<div style="margin:2px 0 6px">{_prose(hint)}</div>{folded}')
+            body = f'<div style="margin:2px 0 6px">{self._prose(hint)}</div>'
+            folded = _folded(title, body + folded)
         return still(
             f'<div style="border-left:4px solid {colour};padding:4px 12px;line-height:1.5">'
             f'<b><span style="color:{colour}">{symbol}</span> {self.state.capitalize()}.</b> '
-            f"{_prose(self.message)}{folded}</div>"
+            f"{self._prose(self.message)}{folded}</div>"
         )
+
+    def _prose(self, text: str) -> str:
+        markup = "<br>".join(map(escape, text.split("\n")))
+        return re.sub("`([^`]+)`", r"<code>\1</code>", markup) if self.has_code else markup
+
+    def _solution(self) -> str:
+        if self.solution.startswith("def ") and "\n" in self.solution:
+            return f'<pre style="margin:6px 0"><code>{html.escape(self.solution)}</code></pre>'
+        return f"<div>{self._prose(self.solution)}</div>"
 
 
 def _folded(title: str, body: str) -> str:
     return f'<details><summary style="cursor:pointer"><b>{title}</b></summary>{body}</details>'
-
-
-def _prose(text: str) -> str:
-    lines = (re.sub("`([^`]+)`", r"<code>\1</code>", escape(line)) for line in text.split("\n"))
-    return "<br>".join(lines)
-
-
-def _solution(text: str) -> str:
-    if text.startswith("def ") and "\n" in text:
-        return f'<pre style="margin:6px 0"><code>{html.escape(text)}</code></pre>'
-    return f"<div>{_prose(text)}</div>"
