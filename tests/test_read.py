@@ -82,6 +82,16 @@ SAVED = {
     "counts below": text(*LINES, ",,,", "yes,4,,", "no,3,,"),
     "sums beside": text(HEADER + ",,yes,4", ROWS[0] + ",,no,3", *(r + ",,," for r in ROWS[1:])),
     "jotting beside": text(HEADER + ",", ROWS[0] + ",ask Li", *(r + "," for r in ROWS[1:])),
+    "statistics": text(
+        *LINES, "平均分,,16.5,", "最高分,,25,", "Min,,9,", "及格人数,,,4", "Pass rate,,,57%"
+    ),
+    "counts in words": text(*LINES, "合计,,7人,", "Total,,,4 yes 3 no"),
+    "signature": text(*LINES, "教师签名：,,日期：,"),
+    "subtotals": text(*LINES[:4], "小计,,51.75,", *LINES[4:], "小计,,64,", "合计,,115.75,"),
+    "remarks": text(HEADER + ",备注", ROWS[0] + ",请假", *(r + "," for r in ROWS[1:]), "Max,,25,,"),
+    "remarks by another name": text(
+        HEADER + ",why", ROWS[0] + ",ask Li", ROWS[1] + ",late", *(r + "," for r in ROWS[2:])
+    ),
     "spellings": text(*LINES[:-1], "Sun,ｃａｌｍ,２５,YES."),
 }
 
@@ -161,6 +171,8 @@ def test_class_is_never_float(labels):
         (["1.234,5", "2.000"], [1234.5, 2000]),
         (["85%", "7.5%"], [85, 7.5]),
         (["$1,200.50", "$3"], [1200.5, 3]),
+        (["25岁", "31 岁"], [25, 31]),
+        (["1 hour", "2.5 hours", "?"], [1, 2.5, np.nan]),
         (["−2", "1e3"], [-2, 1000]),
         (["7.5", "NA", "#DIV/0!", "-", "?", ""], [7.5, *[np.nan] * 5]),
     ],
@@ -192,6 +204,9 @@ def test_stray_word_among_measurements_is_asked_about():
         ["AA", "Aa", "aa", "Aa"],
         ["2", "3", "4", "5more"],
         ["1", "2", "inf"],
+        ["2小时", "30分钟"],
+        ["20-30岁", "30-40岁"],
+        ["7班", "8班"],
         ["007", "012", "007"],
         ["110101199003071234", "110101199003071235"],
         ["<=30", "R&D", '5"', "a\\b", "x,y", "$$", "50%_off", "<b>x</b>", "a:b", "=1+1"],
@@ -227,6 +242,36 @@ def test_merging_spellings_can_be_turned_off():
 def test_ids_name_the_rows_and_measurements_do_not(rows, row_names, features):
     assert table(rows).index.tolist() == row_names
     assert list(table(rows))[:-1] == features
+
+
+def test_further_ids_are_set_aside_unless_asked_for():
+    rows = "序号,学号,姓名,出勤,及格 / 1,2401,甲,高,是 / 2,2402,乙,高,是 / 3,2403,丙,低,否"
+    assert list(table(rows)) == ["出勤", "及格"]
+    assert "Set aside '学号', '姓名'" in report(rows)
+    assert list(table(rows, categorical="姓名")) == ["姓名", "出勤", "及格"]
+
+
+def test_sums_below_a_column_of_row_numbers_are_set_aside():
+    rows = [
+        "序号,性别,分数,及格",
+        *(f"{n},{'男女'[n % 2]},{50 + n},{'是否'[n < 4]}" for n in range(1, 9)),
+    ]
+    footers = ["合计,,8人,", "及格率,,,62%", "任课教师,王,,"]
+    pd.testing.assert_frame_equal(table(text(*rows, *footers)), table(text(*rows)))
+
+
+def test_max_is_a_pupil_unless_he_follows_the_average():
+    rows = "name,age,mark,y / Ann,21,70,1 / Bo,35,40,0 / Cy,48,45,0"
+    assert table(rows + " / Max,30,90,1").index[-1] == "Max"
+    assert table(rows + " / Average,34.7,51.7,0.33 / Max,48,70,1").index[-1] == "Cy"
+    assert table(rows + " / Di,30,90,").index[-1] == "Di"
+
+
+def test_cell_with_no_tick_is_an_answer():
+    rows = "sky,coat,go / sun,,√ / rain,x, / rain,, / sun,x,"
+    assert table(rows)["go"].tolist() == ["√", *["(blank)"] * 3]
+    assert table(rows)["coat"].tolist() == ["(blank)", "x", "(blank)", "x"]
+    assert "'go' has 1 value" in report(rows.replace("x,", "x,√"), merge=False)
 
 
 def test_row_names_can_be_chosen_or_declined():

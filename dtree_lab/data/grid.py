@@ -8,12 +8,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from dtree_lab.data.columns import GAP, Kind, show_number
+from dtree_lab.data.columns import GAP, Kind, is_gap, show_number
 from dtree_lab.measures import Array
 
 MOST_ROWS = 500_000
 MOST_COLUMNS = 2_000
 MOST_CELLS = 5_000_000
+LOOK = 100  # rows that show what a column is like
 
 # A byte-order mark or a zero-width space makes a second value that looks like the first.
 INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u00ad"))
@@ -48,6 +49,11 @@ class Grid:
 
     def row(self, place: int) -> list[str]:
         return list(self.words[self.cells[place]])
+
+    def words_below(self, place: int) -> list[list[str]]:
+        """Each column's next words under a row, without gaps."""
+        columns = self.words[self.cells[place + 1 : place + LOOK]].T
+        return [[word for word in column if not is_gap(word)] for column in columns]
 
     def rows(self, chosen: slice | Array) -> Self:
         lengths = None if self.lengths is None else self.lengths[chosen]

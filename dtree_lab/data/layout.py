@@ -6,19 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from dtree_lab.data.columns import is_gap
-from dtree_lab.data.grid import Grid, column_number, counted, first_large, listed
+from dtree_lab.data.grid import LOOK, Grid, column_number, counted, first_large, listed
 from dtree_lab.data.row_names import MARK
+from dtree_lab.data.summaries import without_summaries
+from dtree_lab.data.values import NUMBER_LIKE, mostly_numbers
 from dtree_lab.measures import Array
 
-LOOK = 100  # rows that show what a column is like
-NUMBER_LIKE = re.compile(r"[-+−$€£¥￥]?[.,]?\d[\d., ]*(e[-+]?\d+)?%?|#.*|n/?a|nan", re.IGNORECASE)
 YEAR = re.compile(r"(19|20)\d\d")
 RULE = re.compile(r":?[-=]{3,}:?|:-+:?|-+:|")
 UNIT = re.compile(r"[-–—/]?|[(\[（].*[)\]）]|units?|单位", re.IGNORECASE)
-TOTAL = re.compile(
-    r"((grand |sub)?totals?|sum|average|mean|count|[合总總小共][计計]|[总總]和|平均[值数]?)[:：]?",
-    re.IGNORECASE,
-)
 
 
 def find_table(
@@ -106,21 +102,12 @@ def _first_row(grid: Grid) -> int:
     return top
 
 
-def _columns_below(grid: Grid, place: int) -> list[list[str]]:
-    columns = grid.words[grid.cells[place + 1 : place + LOOK]].T
-    return [[word for word in column if not is_gap(word)] for column in columns]
-
-
-def _mostly_numbers(words: list[str]) -> bool:
-    return 2 * sum(bool(NUMBER_LIKE.fullmatch(word)) for word in words) > len(words)
-
-
 def _votes(grid: Grid, place: int) -> list[int]:
     """Each column's view of a row: above 0 for a header, below 0 for data."""
     grid = grid.rows(slice(place, place + LOOK))
     if grid.cells.shape[1] > 2:  # a header may be repeated on each page
         grid = grid.rows(np.r_[True, (grid.cells[1:] != grid.cells[0]).any(axis=1)])
-    return list(map(_vote, grid.row(0), _columns_below(grid, 0)))
+    return list(map(_vote, grid.row(0), grid.words_below(0)))
 
 
 def _vote(word: str, below: list[str]) -> int:
@@ -128,7 +115,7 @@ def _vote(word: str, below: list[str]) -> int:
         return 0
     if word in below:
         return -1
-    if _mostly_numbers(below):
+    if mostly_numbers(below):
         return -1 if NUMBER_LIKE.fullmatch(word) else 2
     return int(len(set(below)) < len(below))  # a new word, where words repeat
 
@@ -163,51 +150,28 @@ def _names(grid: Grid, top: int) -> list[str]:
 
 
 def _data_rows(body: Grid, header: Array | None) -> Grid:
-    """Without units under the header, repeats of the header, and totals or notes at the end."""
+    """Without units under the header, repeats of the header, totals and notes."""
     if header is not None and len(body):
         kept = (body.cells != header).any(axis=1)
         kept[0] &= not _is_units(body)
         body = body if kept.all() else body.rows(kept)
-    end = len(body)
-    breaks = np.flatnonzero(np.diff(body.lines) > 1) + 1
-    for start in breaks[::-1][:LOOK]:
-        if not body.cells[start:end, -1].any() and body.cells[:start, -1].all():
-            end = start
-    while end > max(1, len(body) - LOOK) and _is_footer(body, end - 1):
-        end -= 1
-    return body.rows(slice(end))
+    return without_summaries(body)
 
 
 def _is_units(body: Grid) -> bool:
     """Whether the first row has words over the columns of numbers, and nothing over the others."""
-    pairs = list(zip(body.row(0), map(_mostly_numbers, _columns_below(body, 0)), strict=True))
+    pairs = list(zip(body.row(0), map(mostly_numbers, body.words_below(0)), strict=True))
     return any(numbers and not is_gap(word) for word, numbers in pairs) and all(
         not NUMBER_LIKE.fullmatch(word) if numbers else UNIT.fullmatch(word)
         for word, numbers in pairs
     )
 
 
-def _is_footer(body: Grid, place: int) -> bool:
-    """Whether a last row is a lone note, or sums with or without a label."""
-    row = body.row(place)
-    first, *rest = [word for word in row if word]
-    only_numbers = all(NUMBER_LIKE.fullmatch(word) or UNIT.fullmatch(word) for word in rest)
-    column = row.index(first)
-    is_new = body.cells[place, column] not in body.cells[:place, column]
-    if TOTAL.fullmatch(first) and is_new:
-        return only_numbers
-    if not rest:
-        return len(row) > 2 and is_new
-    above = zip(row, _columns_below(body, -1), strict=True)
-    under_words = [word for word, words in above if not _mostly_numbers(words)]
-    return len(under_words) > 1 and not any(under_words) and only_numbers
-
-
 def _check_one_table(body: Grid) -> None:
     """After an empty line, a row of words that fit none of the columns begins another table."""
     starts = np.flatnonzero(np.diff(body.lines) > 1)[:LOOK] + 1
     for start in starts[starts < len(body) - 1]:
-        above, row = _columns_below(body.rows(slice(start)), -1), body.row(start)
+        above, row = body.rows(slice(start)).words_below(-1), body.row(start)
         is_new = all(word not in words for word, words in zip(row, above, strict=True))
         is_word = [not NUMBER_LIKE.fullmatch(word) for word in row]
         if is_new and all(is_word) and any(map(_vote, row, above)) and _is_heading(body, start):

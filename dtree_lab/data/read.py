@@ -44,7 +44,7 @@ def read(
     cells        exactly where the table is, as in "A3:E17"
     sheet        a sheet's name, or its number counted from 1
     encoding     as in "gbk"; `sep` is what stands between cells, and `decimal` is "." or ","
-    merge        False keeps apart spellings such as Yes and yes
+    merge        False keeps apart spellings such as Yes and yes, and cells with no tick as gaps
     """
     table, report = read_with_report(**locals())
     console = getattr(sys.stdout, "encoding", None) or "utf-8"  # which may lack Chinese

@@ -1,5 +1,6 @@
 """Giving each column of a file its role: feature, class, row names, or none."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -17,12 +18,17 @@ from dtree_lab.data.values import (
     as_category,
     decimal_mark,
     holds_numbers,
+    mostly_numbers,
     typed,
+    with_unticked,
     without_errors,
 )
 
 Name = str | int
 Names = Name | Iterable[Name] | None
+REMARKS = re.compile(
+    r"(?i)(.* )?(notes?|comments?|remarks?)|.*([备備][注註]|[说說]明|[评評][语語])"
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,7 @@ def build_table(
     heading_of = dict(zip_longest(names, headings or []))
     columns = {name: Texts.of(name, body, place) for place, name in enumerate(names)}
     forced = _forced_kinds(options, names)
-    columns = _in_use(columns, heading_of, options, notes)
+    columns = _in_use(columns, heading_of, forced, options, notes)
     marked = [name for name in columns if str(name).endswith(MARK)][:1]
     index = _find(options.row_names, "row_names", columns)
     index = index or ([] if options.row_names is False else marked)
@@ -60,12 +66,14 @@ def build_table(
     kinds |= dict.fromkeys([target, *index], "category")
     cells = _typed_columns(columns, kinds, options, notes)
     features = [name for name in columns if name != target and name not in index]
+    spare: list[Name] = []
     if not index and options.row_names is None and len(features) > 1:
         ids = [
             f for f in features if f not in forced and is_id(columns[f], cells[f], heading_of[f])
         ]
         index = sorted(ids, key=lambda name: not has_id_name(name))[:1]
-    features = [name for name in features if name not in index]
+        spare = [name for name in ids if has_id_name(name)][1 : len(features) - 1]
+    features = [name for name in features if name not in index + spare]
     for name in features:
         if kinds[name] == "category" and (name in forced or holds_numbers(cells[name])):
             cells[name] = as_category(cells[name])
@@ -73,6 +81,10 @@ def build_table(
             notes.append(f"{name!r} differs in nearly every row, like an ID (ignore=).")
     table = pd.DataFrame({name: cells[name] for name in [*features, target]}, copy=False)
     table.index = _index(index, cells, heading_of, notes)
+    if spare:
+        notes.append(
+            f"Set aside {listed([repr(name) for name in spare])}: further IDs (categorical=)."
+        )
     return table
 
 
@@ -139,24 +151,40 @@ def _forced_kinds(options: Options, names: list[Name]) -> dict[Name, Kind]:
 def _in_use(
     columns: dict[Name, Texts],
     heading_of: dict[Name, str | None],
+    forced: Collection[Name],
     options: Options,
     notes: list[str],
 ) -> dict[Name, Texts]:
-    """Without the ignored columns, the empty ones, and jottings under no heading."""
+    """Without the ignored columns, the empty ones, and jottings."""
     ignored = _find(options.ignore, "ignore", columns)
-    wanted = _find(options.target, "target", columns)
-    kept = {}
+    wanted = _find(options.target, "target", columns) + _find(
+        options.row_names, "row_names", columns
+    )
+    kept, last = {}, list(columns)[2:][-1:]
     for name, column in columns.items():
-        is_jotting = heading_of[name] == "" and "" in column.words and not options.cells
-        is_jotting = is_jotting and (column.places == column.words.index("")).mean() > 0.5
         if name in ignored:
             continue
-        if name not in wanted and (is_jotting or all(map(is_gap, column.words))):
-            cause = "no heading and few values" if is_jotting else "no values"
-            notes.append(f"Set aside {name!r}, which has {cause}.")
+        heading = (heading_of[name] or None) if options.cells else heading_of[name]
+        column = with_unticked(column, notes) if options.merge else column
+        if name not in wanted and all(map(is_gap, column.words)):
+            notes.append(f"Set aside {name!r}, which has no values.")
+        elif name not in [*wanted, *forced] and _is_jotting(column, heading, name in last):
+            notes.append(f"Set aside {name!r}, which holds only jottings (categorical=).")
         else:
             kept[name] = without_errors(column, notes)
     return kept
+
+
+def _is_jotting(column: Texts, heading: str | None, is_last: bool) -> bool:
+    """Whether a column holds the odd remark, under no heading, one such as Notes, or last."""
+    if "" not in column.words or heading is None:
+        return False
+    n_filled = (column.places != column.words.index("")).sum()
+    is_sparse = 2 * n_filled < len(column.places)
+    is_prose = 2 * (len(column.words) - 1) > n_filled and not mostly_numbers(column.words)
+    if REMARKS.fullmatch(heading):
+        return bool(is_sparse or is_prose)
+    return bool(is_sparse and (not heading or (is_last and is_prose)))
 
 
 def _target(
@@ -172,10 +200,12 @@ def _target(
     if given := _find(options.target, "target", names):
         return given[0]
     last = columns[names[-1]]
-    if len(names) > 2 and has_id_name(last.name) and len(last.words) == len(last.places):
+    is_no_class = has_id_name(last.name) or REMARKS.fullmatch(str(last.name))
+    if len(names) > 2 and is_no_class and len(last.words) == len(last.places):
         return names[-2]
-    if len(last.words) == 1 or len(last.words) > max(10, len(last.places) / 2):
-        notes.append(f"{last.name!r} has {counted(len(last.words), 'value')}: is it the class?")
+    n_values = len(last.words) - sum(map(is_gap, last.words))
+    if n_values == 1 or n_values > max(10, len(last.places) / 2):
+        notes.append(f"{last.name!r} has {counted(n_values, 'value')}: is it the class?")
     return last.name
 
 

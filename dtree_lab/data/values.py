@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from dtree_lab.data.columns import MOST_CODES, Kind, as_number, encode_column, is_gap
-from dtree_lab.data.grid import Grid, listed
+from dtree_lab.data.grid import LOOK, Grid, listed
 from dtree_lab.measures import Array
 
 SHEET_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!)")
@@ -19,6 +19,17 @@ NO_NUMBER = frozenset({"-", "--", "/", "null"})
 LABEL = re.compile(r"\n(?:0\d+|\d{16,})(?!.)")  # as a number, this would lose digits
 DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}")
 SIGN = re.compile(r"[$€£¥%]|°[CF]?")
+UNIT = (
+    r"[km]?g|[ckm]?m|ml|km/h|mph|lbs?|h|hrs?|(hour|min|minute|day|week|month|year|yr)s?"
+    r"|周?[岁歲]|[个個]?小[时時]|分[钟鐘]?|秒|天|周|[个個]月|次|[万萬]?元|人|[个個]|度"
+    r"|[厘毫千]?米|公里|公?斤|千?克"
+)
+WITH_UNIT = re.compile(rf"(.*\d) ?({UNIT})")
+NUMBER_LIKE = re.compile(
+    rf"[-+−$€£¥￥]?[.,]?\d[\d., ]*(e[-+]?\d+)?(%|{UNIT})?|(#.*|n/?a|nan)$", re.IGNORECASE
+)
+TICKS = frozenset("√✓✔☑xX")
+UNTICKED = "(blank)"
 PUNCTUATION = str.maketrans("‘’“”–—−‐。", "''\"\"----.")
 
 WITH_COMMA = re.compile(r"[-+]?[\d. ]*\d,[\d,.]*\d([eE][-+]?\d+)?")
@@ -65,6 +76,14 @@ def without_errors(column: Texts, notes: list[str]) -> Texts:
     if errors := [place for place, word in enumerate(words) if word != column.words[place]]:
         notes.append(f"Read spreadsheet errors as gaps: {column.where(errors[0])}.")
     return replace(column, words=words)
+
+
+def with_unticked(column: Texts, notes: list[str]) -> Texts:
+    """In a column of ticks, an empty cell is an answer and not a gap."""
+    if len(column.words) != 2 or "" not in column.words or TICKS.isdisjoint(column.words):
+        return column
+    notes.append(f"In {column.name!r}, read cells with no tick as {UNTICKED!r} (merge=False).")
+    return replace(column, words=[word or UNTICKED for word in column.words])
 
 
 def decimal_mark(columns: Sequence[Texts]) -> str:
@@ -121,6 +140,10 @@ def holds_numbers(cells: pd.Series) -> bool:
     return bool(numbers.max() > MOST_CODES) or encode_column(cells)[0].is_numeric
 
 
+def mostly_numbers(words: Sequence[str]) -> bool:
+    return 2 * sum(bool(NUMBER_LIKE.fullmatch(word)) for word in words) > len(words)
+
+
 def as_category(cells: pd.Series) -> pd.Series:
     places, values = pd.factorize(cells)
     return pd.Series(pd.Categorical.from_codes(places, pd.Index(values.tolist())))
@@ -135,12 +158,18 @@ def _plain(word: str) -> str:
 
 
 def _bare(words: Sequence[str]) -> list[str]:
-    """The words in plain characters, without a sign such as % that all their numbers share."""
+    """The words in plain characters, without a sign or unit that all their numbers share."""
     plain = list(map(_plain, words))
     if sign := SIGN.search("".join(plain)):
         numbers = {word for word in plain if any(map(str.isdigit, word))}
         if all(word.startswith(sign[0]) or word.endswith(sign[0]) for word in numbers):
             return [word.strip(sign[0] + " ") if word in numbers else word for word in plain]
+    if any(map(WITH_UNIT.fullmatch, plain[:LOOK])):
+        found = {word: WITH_UNIT.fullmatch(word) for word in plain if any(map(str.isdigit, word))}
+        amounts = {word: match[1] for word, match in found.items() if match}
+        units = {match and match[2].removesuffix("s") for match in found.values()}
+        if len(units) == 1:
+            return [amounts.get(word, word) for word in plain]
     return plain
 
 
@@ -180,7 +209,8 @@ def _question_strays(column: Texts, numbers: Array, strays: list[int], notes: li
     if are_measurements and (len(strays) == 1 or 5 * n_words <= n_numbers):
         raise ValueError(
             f"Column {column.where(strays[0])}, among numbers. Correct the cell, or use "
-            f"numeric=[{column.name!r}] to make it a gap, or categorical=[{column.name!r}]."
+            f"numeric=[{column.name!r}] to make it a gap, or categorical=[{column.name!r}]. "
+            "If that line is no part of the table, say where the table is, as in cells='A1:E15'."
         )
     notes.append(f"{column.where(strays[0])}, so it is read as categories (numeric=).")
 

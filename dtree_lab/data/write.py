@@ -45,7 +45,8 @@ def table_bytes(table: pd.DataFrame, suffix: str) -> bytes:
 
 def _index_heading(table: pd.DataFrame) -> str:
     name = table.index.name
-    if has_id_name(name) and name not in table and table.index.is_unique and table.shape[1] > 1:
+    is_only_id = has_id_name(name) and not any(map(has_id_name, table.columns))
+    if is_only_id and table.index.is_unique and table.shape[1] > 1:
         return str(name)
     return MARK if name is None else f"{name} {MARK}"
 
