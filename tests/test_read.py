@@ -89,6 +89,7 @@ SAVED = {
     "signature": text(*LINES, "教师签名：,,日期：,"),
     "subtotals": text(*LINES[:4], "小计,,51.75,", *LINES[4:], "小计,,64,", "合计,,115.75,"),
     "remarks": text(HEADER + ",备注", ROWS[0] + ",请假", *(r + "," for r in ROWS[1:]), "Max,,25,,"),
+    "the same remark": text(HEADER + ",Remarks", *(r + ",checked" for r in ROWS)),
     "remarks by another name": text(
         HEADER + ",why", ROWS[0] + ",ask Li", ROWS[1] + ",late", *(r + "," for r in ROWS[2:])
     ),
