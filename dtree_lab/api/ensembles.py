@@ -13,6 +13,8 @@ from dtree_lab.measures import Array
 from dtree_lab.views import tree_text, words
 from dtree_lab.views.theme import amount, chip, escape, html_table, plural, still
 
+LEFT = '<div style="text-align:left">{}</div>'  # JupyterLab aligns cells to the right
+
 
 class RuleSet(Model[rulesets.RuleSet]):
     """Unordered rules. Every rule that fits a row votes with its confidence."""
@@ -43,12 +45,13 @@ class RuleSet(Model[rulesets.RuleSet]):
     def to_html(self, most: int = MOST_LINES) -> str:
         schema = self.fitted.schema
         lines = [
-            [str(n), escape(words.place(schema, rule.conditions)), chip(rule.label, self.classes),
+            [str(n), LEFT.format(escape(words.place(schema, rule.conditions))),
+             chip(rule.label, self.classes),
              amount(rule.covered, 1), amount(rule.errors, 1), f"{rule.confidence:.3f}"]
             for n, rule in enumerate(islice(self.fitted.rules, most), 1)
         ]  # fmt: skip
         rest = f"And {self.n_rules - most} more rules. " * (self.n_rules > most)
-        table = html_table(["", "if", "then", "rows", "errors", "confidence"], lines)
+        table = html_table(["", LEFT.format("if"), "then", "rows", "errors", "confidence"], lines)
         return f"{table}<p>{rest}If no rule fits: {chip(self.fitted.default, self.classes)}</p>"
 
     def _repr_html_(self) -> str:

@@ -31,6 +31,7 @@ class Scene:
     panels: Sequence[tuple[str, str]] = ()  # (heading, content), both HTML
     grid: str = "'a' 1fr / 1fr"
     overlay: str = ""  # marks that lie over the table editor
+    narrow_grid: str = ""  # the template for a narrow frame, if it needs another
 
     def to_html(self) -> str:
         panels = "".join(
@@ -40,11 +41,11 @@ class Scene:
             for n, (heading, content) in enumerate(self.panels)
         )
         long = " dl-long" * (ems(re.sub("<.*?>", "", self.caption)) > 92)
+        grids = f"--dl-wide:{self.grid};--dl-narrow:{self.narrow_grid or self.grid}"
         return (
             '<div class="dl-scene mathjax_ignore">'
             f'<div class="dl-caption{long}">{self.caption}</div>'
-            f'<div class="dl-grid" style="grid-template:{self.grid}">{panels}</div></div>'
-            + self.overlay
+            f'<div class="dl-grid" style="{grids}">{panels}</div></div>' + self.overlay
         )
 
     def to_still(self) -> str:

@@ -70,4 +70,6 @@ class GainLab(TableLab):
         ]
         scores = zip(schema.names, decision.candidates.score, strict=True)
         summary = "\n".join([verdict, *(f"{name}: {value:.4f}" for name, value in scores)])
-        return Scene(caption, summary, panels, "'a b' 175px 'c d' 1fr / 2fr 3fr")
+        wide = "'a b' 175px 'c d' 1fr / 2fr 3fr"
+        narrow = "'a c' 170px 'b b' 135px 'd d' 1fr / 230px 1fr"
+        return Scene(caption, summary, panels, wide, narrow_grid=narrow)

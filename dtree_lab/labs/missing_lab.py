@@ -70,7 +70,7 @@ class MissingLab(TableLab):
             ("The leaves that it reaches", path.mixture(fit, reached)),
             working_panel(working.of_split(writer, split), terse=True),
         ]
-        summary, grid = "\n".join([said, *steps]), "'a a' 1fr 'b c' 165px / 2fr 3fr"
+        summary, grid = "\n".join([said, *steps]), "'a a' 1fr 'b c' 165px / minmax(240px,2fr) 3fr"
         return Scene(
             f"<b>{escape(said)}</b> {escape(steps[-1])}",
             summary,

@@ -95,5 +95,5 @@ class WalkLab(Lab):
             f"{size}. {who}{so_far}{now}",
             [(f"The tree: {size} &nbsp; {legend(schema.classes)}", drawing),
              (f"{plural(len(rows), 'row')} of the table came this way", listed)],
-            "'a b' 1fr / 3fr 2fr",
+            "'a b' 1fr / 1fr min(470px,50%)",
         )  # fmt: skip
