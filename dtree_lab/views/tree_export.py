@@ -28,7 +28,7 @@ def digraph(boxes: list[Box], classes: Sequence[Any], font: str = "sans-serif") 
     lettering = {"fontname": font, "fontsize": str(FONT_SIZE)}
     graph = Drawing(
         graph_attr={"ordering": "out"},
-        node_attr={"shape": "box", "style": "striped", **lettering},
+        node_attr={"shape": "box", "style": "filled,rounded", "fillcolor": "white", **lettering},
         edge_attr={"arrowhead": "none", **lettering},
     )
     for place, box in enumerate(boxes):
@@ -37,8 +37,7 @@ def digraph(boxes: list[Box], classes: Sequence[Any], font: str = "sans-serif") 
         lines = [title, counts, f"entropy {box.entropy:.3f}", *filter(None, [box.note])]
         width = (max(map(ems, lines)) * FONT_SIZE + 16) / engine.POINTS_AN_INCH
         label = graphviz.nohtml("\\n".join(map(_literal, lines)))
-        border = {} if box.label is None else {"color": colour(box.label), "penwidth": "2"}
-        graph.node(str(place), label, width=f"{width:.2f}", fillcolor=_stripes(box), **border)
+        graph.node(str(place), label, width=f"{width:.2f}", **_colours(box))
         if box.parent >= 0:
             graph.edge(str(box.parent), str(place), graphviz.nohtml(_literal(box.branch)))
     return graph
@@ -59,11 +58,11 @@ def _literal(label: str) -> str:
     return re.sub(r"&(?=#?\w+;)", "&amp;", one_line(label)).replace("\\", "\\\\")
 
 
-def _stripes(box: Box) -> str:
-    """The node's class counts as a pale bar behind its text."""
-    shares = box.counts / max(box.counts.sum(), 1e-9)
-    stripes = [f"{colour(n)}55;{int(s * 1000) / 1000}" for n, s in enumerate(shares) if s >= 0.001]
-    return ":".join(stripes) or "white"
+def _colours(box: Box) -> dict[str, str]:
+    """A leaf is tinted with its class's colour."""
+    if box.label is None:
+        return {}
+    return {"color": colour(box.label), "fillcolor": f"{colour(box.label)}40", "penwidth": "2"}
 
 
 @lru_cache(maxsize=8)
