@@ -183,6 +183,8 @@ def main():
         for number in range(options.learners):
             learners.append(stack.enter_context(closing(Learner(hub, f"learner{number}"))))
             learners[-1].open_lab(options.cell)
+            for learner in learners:  # a socket that is not read misses its pings, and is closed
+                list(learner.ask("kernel_info_request", {}))
         now, gap = time.monotonic(), 0 if options.together else 1 / len(learners)
         with ThreadPoolExecutor(len(learners)) as pool:
             jobs = [

@@ -53,7 +53,8 @@ class Grid:
     def words_below(self, place: int) -> list[list[str]]:
         """Each column's next words under a row, without gaps."""
         columns = self.words[self.cells[place + 1 : place + LOOK]].T
-        return [[word for word in column if not is_gap(word)] for column in columns]
+        gaps = set(filter(is_gap, set(columns.flat)))
+        return [[word for word in column if word not in gaps] for column in columns.tolist()]
 
     def rows(self, chosen: slice | Array) -> Self:
         lengths = None if self.lengths is None else self.lengths[chosen]

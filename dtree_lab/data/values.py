@@ -141,7 +141,8 @@ def holds_numbers(cells: pd.Series) -> bool:
 
 
 def mostly_numbers(words: Sequence[str]) -> bool:
-    return 2 * sum(bool(NUMBER_LIKE.fullmatch(word)) for word in words) > len(words)
+    numbers = set(filter(NUMBER_LIKE.fullmatch, set(words)))
+    return 2 * sum(map(numbers.__contains__, words)) > len(words)
 
 
 def as_category(cells: pd.Series) -> pd.Series:
