@@ -96,7 +96,8 @@ def shapes():
 
 
 def starting():
-    script = "import pandas, time; t = time.time(); import dtree_lab; print(time.time() - t)"
+    uses = "from dtree_lab import check, exercise, explain, id3, load, read, worksheet"
+    script = f"import pandas, time; t = time.time(); {uses}; print(time.time() - t)"
     imports = [float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(9)]
 
     def serve():
@@ -107,7 +108,7 @@ def starting():
         copy = partial(subprocess.check_output, [browser.COMMAND, folder, "--copy-only"])
         sheets = [best_time(lambda n=n: dl.worksheet(seed=n).save(folder), 1) for n in range(200)]
         times = {
-            "`import dtree_lab`, beyond pandas": median(imports),
+            "Importing all but the labs, beyond pandas": median(imports),
             "`dtree-lab --copy-only`": best_time(copy, 3),
             "`dtree-lab`, started until it answers, and stopped": best_time(serve, 3),
             "A worksheet and its key, saved: median of 200 seeds": median(sheets),

@@ -30,9 +30,15 @@ def test_imports_point_down_the_layers():
             assert top not in DRAWING or LAYERS[layer] >= LAYERS["views"], (path, top)
 
 
+def modules_after(code):
+    script = f"{code}; import sys; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+
+def test_the_server_loads_no_tables():
+    assert not {"numpy", "pandas"} & modules_after("import dtree_lab.cli")
+
+
 def test_learning_a_tree_loads_no_drawing_library():
-    script = "import sys, dtree_lab as dl; print(dl.c50(dl.load('golf'))); print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True
-    )
-    assert not {*DRAWING, "IPython", "sklearn", "xlsxwriter"} & set(loaded.stdout.split())
+    loaded = modules_after("import dtree_lab as dl; print(dl.c50(dl.load('golf')))")
+    assert not {*DRAWING, "IPython", "sklearn", "xlsxwriter"} & loaded
