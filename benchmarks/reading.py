@@ -14,7 +14,7 @@ import pandas as pd
 from dtree_lab.data.read import read_with_report
 
 TARGET = 3
-ROUNDS = 21
+ROUNDS = 101
 
 
 def main() -> None:

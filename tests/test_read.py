@@ -174,12 +174,17 @@ def test_class_is_never_float(labels):
         (["$1,200.50", "$3"], [1200.5, 3]),
         (["25岁", "31 岁"], [25, 31]),
         (["1 hour", "2.5 hours", "?"], [1, 2.5, np.nan]),
+        (["１２", "35"], [12, 35]),
         (["−2", "1e3"], [-2, 1000]),
         (["7.5", "NA", "#DIV/0!", "-", "?", ""], [7.5, *[np.nan] * 5]),
     ],
 )
 def test_numbers_as_typed(cells, numbers):
     np.testing.assert_array_equal(column(*cells), numbers)
+
+
+def test_a_number_too_long_for_an_integer_keeps_its_size():
+    assert column("12", "1" + "0" * 20, numeric="x").tolist() == [12, 1e20]
 
 
 def test_comma_that_could_be_either_is_asked_about():

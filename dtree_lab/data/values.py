@@ -17,6 +17,7 @@ from dtree_lab.measures import Array
 SHEET_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!)")
 NO_NUMBER = frozenset({"-", "--", "/", "null"})
 LABEL = re.compile(r"\n(?:0\d+|\d{16,})(?!.)")  # as a number, this would lose digits
+DIGITS = re.compile(r"(?:\n[0-9]{1,15})++")
 DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}")
 SIGN = re.compile(r"[$€£¥%]|°[CF]?")
 UNIT = (
@@ -65,7 +66,8 @@ class Texts:
 
     @cached_property
     def is_digits(self) -> bool:
-        return all(map(str.isdecimal, self.words))
+        """Whether every word is a plain whole number that an integer can hold."""
+        return bool(DIGITS.fullmatch(self.joined))
 
 
 def without_errors(column: Texts, notes: list[str]) -> Texts:
@@ -184,7 +186,7 @@ def _number(word: str, decimal: str) -> float | None:
 def _numbers(column: Texts, kind: Kind | None, decimal: str, notes: list[str]) -> Array | None:
     """Each word's number, or None if this is a column of words."""
     if column.is_digits:
-        return np.array(column.words, dtype=object).astype(float)
+        return np.fromstring(column.joined, np.int64, sep="\n").astype(float)
     parsed = [_number(word, decimal) for word in _bare(column.words)]
     numbers = np.array(parsed, dtype=float)
     strays = [place for place, number in enumerate(parsed) if number is None]
