@@ -237,6 +237,11 @@ def test_each_exercise_knows_its_answer_and_each_of_its_mistakes(name):
     assert dl.exercise(name, "no idea").state == dl.exercise(name, [99]).state == "wrong"
 
 
+def test_a_feature_can_be_typed_as_the_tree_shows_it():
+    assert dl.exercise("island-root", "Species?").correct
+    assert not dl.exercise("island-root", "sex?").correct
+
+
 def test_the_lessons_use_every_exercise_once():
     code = "".join(cell.source for lesson in LESSONS for cell in cells(lesson, "code"))
     assert sorted(re.findall(r'dl\.exercise\("(.*?)"', code)) == sorted(bank())

@@ -34,7 +34,7 @@ def exercise(name: str, answer: Any = ...) -> Feedback:
 def _matches(answer: Any, wanted: Any) -> bool:
     number, exact = as_number(answer), as_number(wanted)
     if exact is None or number is None:
-        return str(answer).strip(" ().").casefold() == str(wanted).casefold()
+        return str(answer).strip(" ().?").casefold() == str(wanted).casefold()
     return abs(number - exact) < 1e-9 if exact.is_integer() else agrees(answer, exact)
 
 
