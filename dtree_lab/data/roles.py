@@ -160,7 +160,8 @@ def _in_use(
     wanted = _find(options.target, "target", columns) + _find(
         options.row_names, "row_names", columns
     )
-    kept, last = {}, list(columns)[2:][-1:]
+    last = list(columns)[-1] if len(columns) > 2 else None  # a feature and a class must remain
+    kept = {}
     for name, column in columns.items():
         if name in ignored:
             continue
@@ -168,7 +169,7 @@ def _in_use(
         column = with_unticked(column, notes) if options.merge else column
         if name not in wanted and all(map(is_gap, column.words)):
             notes.append(f"Set aside {name!r}, which has no values.")
-        elif name not in [*wanted, *forced] and _is_jotting(column, heading, name in last):
+        elif name not in [*wanted, *forced] and _is_jotting(column, heading, name == last):
             notes.append(f"Set aside {name!r}, which holds only jottings (categorical=).")
         else:
             kept[name] = without_errors(column, notes)

@@ -34,7 +34,7 @@ def without_summaries(body: Grid) -> Grid:
 
 def _class_column(body: Grid) -> int:
     """The last column that is mostly filled: remarks may follow it."""
-    return int(np.argmax(np.cumsum(body.filled[:LOOK].mean(axis=0) > 0.5)))
+    return int(np.argmax(np.cumsum(body.rows(slice(LOOK)).filled.mean(axis=0) > 0.5)))
 
 
 def _end_of_data(body: Grid) -> int:
@@ -56,10 +56,10 @@ def _is_footer(body: Grid, place: int, last: int) -> bool | None:
     row = body.row(place)
     first, *rest = [word for word in row if word]
     column = row.index(first)
-    is_numeric = list(map(mostly_numbers, body.rows(slice(place)).words_below(-1)))
     is_new = body.cells[place, column] not in body.cells[:place, column]
     if not is_new and not NUMBER_LIKE.fullmatch(first):
         return False
+    is_numeric = list(map(mostly_numbers, body.rows(slice(place)).words_below(-1)))
     is_number = [bool(NUMBER_LIKE.fullmatch(word)) for word in row]
     has_no_class = NOTHING.fullmatch(row[last]) or (is_number[last] and not is_numeric[last])
     if SUMMARY.fullmatch(first) and (has_no_class or _are_amounts(rest)):
