@@ -266,6 +266,19 @@ def test_sums_below_a_column_of_row_numbers_are_set_aside():
     pd.testing.assert_frame_equal(table(text(*rows, *footers)), table(text(*rows)))
 
 
+def test_total_with_a_word_in_brackets_is_set_aside():
+    rows = "sky,wind,heat,go / sun,calm,21,1 / sun,gale,18,0 / rain,calm,12,0"
+    pd.testing.assert_frame_equal(table(rows + " / Total,(all),51,1"), table(rows))
+
+
+def test_a_feature_called_notes_is_kept_though_it_never_varies():
+    assert list(table("sky,notes,go / sun,ok,yes / rain,ok,no / sun,ok,yes")) == [
+        "sky",
+        "notes",
+        "go",
+    ]
+
+
 def test_max_is_a_pupil_unless_he_follows_the_average():
     rows = "name,age,mark,y / Ann,21,70,1 / Bo,35,40,0 / Cy,48,45,0"
     assert table(rows + " / Max,30,90,1").index[-1] == "Max"

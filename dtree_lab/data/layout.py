@@ -9,12 +9,11 @@ from dtree_lab.data.columns import is_gap
 from dtree_lab.data.grid import LOOK, Grid, column_number, counted, first_large, listed
 from dtree_lab.data.row_names import MARK
 from dtree_lab.data.summaries import without_summaries
-from dtree_lab.data.values import NUMBER_LIKE, mostly_numbers
+from dtree_lab.data.values import NUMBER_LIKE, UNIT, mostly_numbers
 from dtree_lab.measures import Array
 
 YEAR = re.compile(r"(19|20)\d\d")
 RULE = re.compile(r":?[-=]{3,}:?|:-+:?|-+:|")
-UNIT = re.compile(r"[-–—/]?|[(\[（].*[)\]）]|units?|单位", re.IGNORECASE)
 
 
 def find_table(

@@ -181,7 +181,8 @@ def _is_jotting(column: Texts, heading: str | None, is_last: bool) -> bool:
     if heading is None:
         return False
     if "" not in column.words:
-        return len(column.words) == 1 < len(column.places) and bool(REMARKS.fullmatch(heading))
+        is_constant = len(column.words) == 1 < len(column.places)
+        return is_last and is_constant and bool(REMARKS.fullmatch(heading))
     n_filled = (column.places != column.words.index("")).sum()
     is_sparse = 2 * n_filled < len(column.places)
     is_prose = 2 * (len(column.words) - 1) > n_filled and not mostly_numbers(column.words)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from dtree_lab.data.grid import LOOK, Grid
-from dtree_lab.data.values import NUMBER_LIKE, mostly_numbers
+from dtree_lab.data.values import NUMBER_LIKE, UNIT, mostly_numbers
 
 SUMMARY = re.compile(
     r"((grand |sub)?totals?|sum|average|mean|median|m(ax|in)imum|count"
@@ -80,4 +80,6 @@ def _is_subtotal(row: list[str]) -> bool:
 
 
 def _are_amounts(words: list[str]) -> bool:
-    return all(NUMBER_LIKE.match(word) or NOTHING.fullmatch(word) for word in words)
+    return all(
+        NUMBER_LIKE.match(word) or NOTHING.fullmatch(word) or UNIT.fullmatch(word) for word in words
+    )

@@ -20,6 +20,7 @@ LABEL = re.compile(r"\n(?:0\d+|\d{16,})(?!.)")  # as a number, this would lose d
 DIGITS = re.compile(r"(?:\n[0-9]{1,15})++")
 DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}")
 SIGN = re.compile(r"[$€£¥%]|°[CF]?")
+UNIT = re.compile(r"[-–—/]?|[(\[（].*[)\]）]|units?|单位", re.IGNORECASE)
 UNIT_NAMES = (
     r"[km]?g|[ckm]?m|ml|km/h|mph|lbs?|h|hrs?|(hour|min|minute|day|week|month|year|yr)s?"
     r"|周?[岁歲]|[个個]?小[时時]|分[钟鐘]?|秒|天|周|[个個]月|次|[万萬]?元|人|[个個]|度"
