@@ -6,17 +6,18 @@ Winnowing and costs need Rscript on PATH, with the package C50.
 """
 
 import sys
+from functools import partial
 
 import numpy as np
+import pandas as pd
 from rivals import HAS_R, Job, r_c50, show
 
 # isort: split
 import folds
 import reference
 
-from dtree_lab.learn.boosting import boost
+import dtree_lab as dl
 from dtree_lab.learn.c50 import C50
-from dtree_lab.learn.rulesets import rule_set
 
 KINDS = "tree, without costs", "tree", "rules", "ten trials"
 
@@ -61,12 +62,13 @@ def costs(names=("credit_g", "diabetes", "titanic", "breast_cancer", "vote", "ca
         train, test = (data.take(np.arange(first, len(data), 2)) for first in (0, 1))
         matrix, costly = 1 - np.eye(data.n_classes), np.bincount(data.labels).argsort()[-2]
         matrix[costly] *= 5
-        tree = (algorithm := C50(costs=matrix)).fit(train)
-        models = C50().fit(train), tree, rule_set(tree, train), boost(algorithm, train, 10)
+        classes = data.schema.classes
+        wary = partial(dl.c50, train, costs=pd.DataFrame(matrix, classes, classes))
+        models = dl.c50(train), wary(), wary(rules=True), wary(trials=10)
         job = Job(train, test.cells, costs=matrix)
         jobs = job._replace(costs=None), job, job._replace(rules=True), job._replace(trials=10)
         for kind, model, result in zip(KINDS, models, r_c50(jobs), strict=True):
-            both = model.predict(test.cells), result.predictions
+            both = model.answers(test.cells), result.predictions
             given = " / ".join(f"{np.mean(each == costly):.0%}" for each in both)
             paid = " / ".join(f"{matrix[test.labels, each].mean():.3f}" for each in both)
             yield name, kind, given, paid, f"{np.mean(both[0] == both[1]):.1%}"

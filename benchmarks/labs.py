@@ -46,7 +46,7 @@ slider, label = w.IntSlider(20, 1, 39), w.HTML("20")
 w.dlink((slider, "value"), (label, "value"), str)
 w.VBox([slider.add_class("dl-main"), label.add_class("dl-scene")])
 """
-BUDGET = "setattr(__import__('sys').modules['dtree_lab.labs.lab'], 'BUDGET', {})"
+BUDGET = "setattr(__import__('sys').modules['dtree_lab.labs.pace'], 'BUDGET', {})"
 
 # Times are taken inside the page, so that Playwright's own delay is left out. A task queued from
 # an animation frame runs once that frame has been painted.
@@ -175,7 +175,7 @@ def harder_cases(notebook, slider, bare_step):
     notebook.page.evaluate("socketDelay = 0")
     frames, lag = drag(notebook, slider)
 
-    budget = notebook.python("__import__('sys').modules['dtree_lab.labs.lab'].BUDGET")
+    budget = notebook.python("__import__('sys').modules['dtree_lab.labs.pace'].BUDGET")
     notebook.python(BUDGET.format(0) + ", lab.reset(), lab._drawn.cache_clear()")
     asked = typical(steps(notebook, slider, STEPS // 2))
     notebook.python(BUDGET.format(budget) + ", lab.reset()")

@@ -5,16 +5,7 @@ from .api.generating import generate
 from .api.holding_out import train_test_split
 from .api.importing import from_sklearn
 from .api.learning import c45, c50, cart, id3, regression_tree
-from .api.measuring import (
-    best_feature,
-    entropy,
-    gain,
-    gain_ratio,
-    gini,
-    information,
-    scores,
-    split,
-)
+from .api.measuring import best_feature, entropy, gain, gain_ratio, gini, information, scores, split
 from .api.projector import large_type
 from .api.stored import read_model
 from .api.tree import Tree

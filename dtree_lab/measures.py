@@ -50,11 +50,13 @@ def relative_squared_error(sums: Array) -> Array:
     return error
 
 
-MEASURES: dict[str, Impurity] = {  # by the name of the criterion, for classes
+CRITERIA = ("gain", "gain_ratio", "gini", "error")  # those for classes
+MEASURES: dict[str, Impurity] = {  # by the name of the criterion
     "gain": total_entropy,
     "gain_ratio": total_entropy,
     "gini": total_gini,
     "error": total_errors,
+    "squared_error": relative_squared_error,
 }
 
 
@@ -68,32 +70,12 @@ def impurity(counts: Array, measure: Impurity = total_entropy) -> Array:
     return without_noise(measure(counts) / np.maximum(counts.sum(axis=0), MIN_WEIGHT))
 
 
-def remainder(branches: Array, measure: Impurity = total_entropy) -> float:
-    """The mean impurity of `branches[branch, class]`, each weighted by its share of the rows."""
-    return float(without_noise(measure(branches.T).sum() / max(branches.sum(), MIN_WEIGHT)))
-
-
 def gain_between(before: Array, after: Array, weight: Array | float) -> Array:
     """The gain a row, from the total impurity of the known rows before and after a split.
 
     `weight` includes the rows whose value is missing, which scales the gain down.
     """
     return without_noise((before - after) / np.maximum(weight, MIN_WEIGHT))
-
-
-def gain(branches: Array, unknown: float = 0.0, measure: Impurity = total_entropy) -> float:
-    """The gain of `branches[branch, class]`, beside `unknown` rows whose value is missing."""
-    before, after = measure(branches.sum(axis=0)), measure(branches.T).sum()
-    return float(gain_between(before, after, branches.sum() + unknown))
-
-
-def branch_sizes(branches: Array, unknown: float = 0.0) -> Array:
-    """The weight of each branch. Rows whose value is unknown count as one more."""
-    return np.append(branches.sum(axis=1), unknown)
-
-
-def split_info(branches: Array, unknown: float = 0.0) -> float:
-    return float(impurity(branch_sizes(branches, unknown)))
 
 
 def ratio(gains: Array | float, split_infos: Array | float) -> Array:

@@ -34,8 +34,6 @@ def move_control(lab, name, random):
     widget, control = lab.bar.by_name[name], lab.controls(lab.state)[name]
     if control.role == "dl-upload":
         hear(lab, event=["set", name, UPLOAD])
-    elif control.role == "dl-download":
-        hear(lab, download=name)
     elif isinstance(widget, widgets.Button):
         if not widget.disabled:
             widget.click()

@@ -1,5 +1,6 @@
 """Small tables, written on one line or made from a seed."""
 
+import math
 from datetime import UTC, datetime
 
 import numpy as np
@@ -36,3 +37,14 @@ def random_table(seed, numbers=True, gaps=True, most_rows=40):
             cells = pd.Series(random.normal(size=size).round(1))
         columns[f"f{index}"] = cells.mask(random.random(size) < 0.2 * gaps * random.integers(2))
     return pd.DataFrame({**columns, "y": random.choice(list("PQR")[: random.integers(2, 4)], size)})
+
+
+def entropy_of(counts):
+    """By the textbook's formula, as a check on the package's."""
+    return -sum(n / sum(counts) * math.log2(n / sum(counts)) for n in counts if n)
+
+
+def gain_of(branches, unknown):
+    sizes, known = branches.sum(axis=1), branches.sum()
+    left = sum(size / known * entropy_of(each) for size, each in zip(sizes, branches, strict=True))
+    return (entropy_of(branches.sum(axis=0)) - left) * known / (known + unknown)

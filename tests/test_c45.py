@@ -8,14 +8,13 @@ import pandas as pd
 import pytest
 from folds import REAL_TABLES, dataset
 from reference import expected
+from tables import gain_of
 
-from dtree_lab import measures
 from dtree_lab.data.dataset import encode
 from dtree_lab.learn import candidates, counting, grow
 from dtree_lab.learn.c45 import C45
 from dtree_lab.learn.c50 import C50
 from dtree_lab.learn.id3 import ID3
-from dtree_lab.learn.nodes import ROOT
 from dtree_lab.learn.prune import pessimistic_errors
 
 TEXTBOOK_TABLES = [
@@ -25,7 +24,7 @@ TEXTBOOK_TABLES = [
 
 
 def n_leaves(fit):
-    return len(fit.nodes.leaves_below(ROOT)[0])
+    return len(fit.nodes.leaves())
 
 
 def shape(fit):
@@ -98,7 +97,7 @@ def test_the_gain_of_a_cut_among_many_classes_is_the_plain_formula():
         sides = [
             np.bincount(data.labels[rows], minlength=9) for rows in (cells <= below, cells > below)
         ]
-        assert gain == pytest.approx(measures.gain(np.array(sides), np.isnan(cells).sum()))
+        assert gain == pytest.approx(gain_of(np.array(sides), np.isnan(cells).sum()))
 
 
 def test_a_very_deep_tree_grows_and_predicts():

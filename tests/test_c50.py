@@ -1,6 +1,8 @@
 """C5.0's trees, rule sets and boosting, against R's saved results and on awkward tables."""
 
+from functools import partial
 from math import log2
+from unittest.mock import Mock
 
 import folds
 import generated
@@ -8,11 +10,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from reference import expected
+from tables import entropy_of, gain_of
 
-from dtree_lab import measures
+import dtree_lab as dl
 from dtree_lab.data.dataset import encode, encode_rows
-from dtree_lab.learn import c50, status
-from dtree_lab.learn.boosting import EarlyStop, boost
+from dtree_lab.learn import c50, c50_prune, status
+from dtree_lab.learn.boosting import EarlyStop
 from dtree_lab.learn.c50 import C50
 from dtree_lab.learn.candidates import Verdict
 from dtree_lab.learn.counting import ValueCounter
@@ -20,13 +23,13 @@ from dtree_lab.learn.fit import Action
 from dtree_lab.learn.grow import decide
 from dtree_lab.learn.nodes import Condition
 from dtree_lab.learn.routing import RowsAtNodes, rows_at
-from dtree_lab.learn.rulesets import rule_set
+from dtree_lab.learn.rulesets import choose_rules
 
 MODELS = {
-    "tree": lambda algorithm, data: algorithm.fit(data),
-    "rules": lambda algorithm, data: rule_set(algorithm.fit(data), data),
-    "boosted trees": lambda algorithm, data: boost(algorithm, data, 4),
-    "boosted rules": lambda algorithm, data: boost(algorithm, data, 4, as_rules=True),
+    "tree": dl.c50,
+    "rules": partial(dl.c50, rules=True),
+    "boosted trees": partial(dl.c50, trials=4),
+    "boosted rules": partial(dl.c50, trials=4, rules=True),
 }
 every_model = pytest.mark.parametrize("learn", MODELS.values(), ids=MODELS)
 
@@ -48,7 +51,7 @@ def test_trees_have_the_leaves_and_predictions_of_r(reference, name, key, subset
 @pytest.mark.parametrize("name", ["credit_g", "diabetes", "mushroom", "segment", "titanic"])
 def test_rule_sets_have_as_many_rules_as_r(reference, name):
     data = folds.dataset(name)
-    assert len(rule_set(C50().fit(data), data).rules) == expected(name)["c50"]["n_rules"]
+    assert dl.c50(data, rules=True).n_rules == expected(name)["c50"]["n_rules"]
 
 
 @pytest.mark.filterwarnings("ignore:.*never saw")
@@ -83,14 +86,23 @@ def test_a_candidates_scores_are_those_of_its_groups(values):
         known, counts = ~np.isnan(data.cells[feature]), np.zeros((groups.max() + 1, 4))
         np.add.at(counts, (groups[data.cells[feature, known].astype(int)], data.labels[known]), 1)
         found, unknown = decision.candidates, (~known).sum()
-        assert found.gain[feature] == pytest.approx(measures.gain(counts, unknown))
-        assert found.split_info[feature] == pytest.approx(measures.split_info(counts, unknown))
+        assert found.gain[feature] == pytest.approx(gain_of(counts, unknown))
+        assert found.split_info[feature] == pytest.approx(
+            entropy_of([*counts.sum(axis=1), unknown])
+        )
 
 
-def test_counts_follow_the_rows_through_regrowing_and_merging(noisy):
+def watched(monkeypatch, name):
+    """A step of C5.0's pruning, which runs as usual and notes that it did."""
+    monkeypatch.setattr(c50_prune, name, step := Mock(wraps=getattr(c50_prune, name)))
+    return step
+
+
+def test_counts_follow_the_rows_through_regrowing_and_merging(monkeypatch, noisy):
+    regrowing, merging = watched(monkeypatch, "Grower"), watched(monkeypatch, "_merge_children")
     fit = C50().fit(noisy)
-    assert {"global", "merge"} < {review.method for review in fit.reviews}
-    assert any(review.regrown is not None for review in fit.reviews)
+    assert regrowing.called and merging.called
+    assert fit.nodes.n_used() < C50(global_pruning=False).fit(noisy).nodes.n_used()
     for node, _, _ in fit.nodes.walk():
         placed = rows_at(fit.nodes, noisy, fit.nodes.line(node))
         counts = np.bincount(noisy.labels[placed.rows], placed.weights, 3)
@@ -104,59 +116,61 @@ def test_global_pruning_shrinks_the_tree_and_leaves_its_growth_on_record(noisy):
     assert fit.growth.nodes.feature.tolist() == unpruned.growth.nodes.feature.tolist()
 
 
-def test_regrowing_keeps_to_max_depth():
+def test_regrowing_keeps_to_max_depth(monkeypatch):
+    regrowing = watched(monkeypatch, "Grower")
     fit = C50(max_depth=5).fit(encode(generated.mixed(3000, seed=1)))
-    assert any(review.regrown is not None for review in fit.reviews)
+    assert regrowing.called
     assert len(list(fit.nodes.levels())) == 6
 
 
 @pytest.mark.parametrize("weighted", [False, True])
 def test_a_rule_reports_the_rows_that_it_matches(noisy, weighted):
     weights = np.random.default_rng(0).integers(4, size=len(noisy)) / 1.5 if weighted else None
-    rules = rule_set(C50().fit(noisy), noisy, weights)
-    assert len(rules.rules) > 10
-    for rule, match in zip(rules.rules, rules.matches(noisy.cells), strict=True):
+    chosen = choose_rules(C50().fit(noisy), noisy, weights)
+    rules = dl.RuleSet(noisy.schema, noisy.class_counts(), *chosen, ())
+    assert rules.n_rules > 10
+    for rule, match in zip(rules.members, rules.matches(noisy.cells), strict=True):
         counts = np.bincount(noisy.labels, match * (weights if weighted else 1))
         assert rule.covered == pytest.approx(counts.sum())
         assert rule.errors == pytest.approx(counts.sum() - counts[rule.label])
 
 
 def test_a_row_of_gaps_matches_no_rule_and_gets_the_default(noisy):
-    rules, gaps = rule_set(C50().fit(noisy), noisy), np.full((6, 1), np.nan)
+    rules, gaps = dl.c50(noisy, rules=True), np.full((6, 1), np.nan)
     assert not rules.matches(gaps).any()
-    assert rules.predict(gaps).tolist() == [rules.default]
+    assert rules.predict(gaps.T) == [rules.default]
 
 
 def test_boosting_moves_weight_to_the_mistakes(noisy):
-    model = boost(C50(), noisy, 10)
-    assert (len(model.members), model.stopped) == (10, None)
-    wrong = model.members[0].predict(noisy.cells) != noisy.labels
+    model = dl.c50(noisy, trials=10)
+    assert (len(model.trials), model.stopped) == (10, None)
+    wrong = model.trials[0].answers(noisy.cells) != noisy.labels
     shift = ((~wrong).sum() - wrong.sum()) / 4
     assert model.weights[1][wrong] == pytest.approx(1 + shift / wrong.sum())
     assert model.weights[1].sum() == pytest.approx(len(noisy))
     assert (model.weights[-1] == 0).any()
-    assert (model.elect(model.votes(noisy.cells).sum(axis=0)) == model.predict(noisy.cells)).all()
+    assert (model.elect(sum(model.ballots(noisy.cells))) == model.answers(noisy.cells)).all()
 
 
 def test_only_later_trials_on_a_large_table_do_without_raising(monkeypatch, noisy):
     def raises(tree):
-        return any((review.action == Action.RAISE).any() for review in tree.reviews)
+        return any((review.action == Action.RAISE).any() for review in tree.fitted.reviews)
 
-    first, *later = boost(C50(), noisy, 5).members
+    first, *later = dl.c50(noisy, trials=5).trials
     assert raises(first) and any(map(raises, later))
     monkeypatch.setattr(c50, "HURRY_ABOVE", len(noisy) - 1)
-    same, *hurried = boost(C50(), noisy, 5).members
-    assert (same.proba(noisy.cells) == first.proba(noisy.cells)).all()
+    same, *hurried = dl.c50(noisy, trials=5).trials
+    assert (same.shares(noisy.cells) == first.shares(noisy.cells)).all()
     assert not any(map(raises, hurried))
-    assert all(tree.nodes.n_used() < tree.growth.nodes.n_used() for tree in hurried)
+    assert all(tree.n_used_leaves < tree.fitted.growth.nodes.n_used() for tree in hurried)
 
 
 @pytest.mark.parametrize(
     ("classes", "reason"), [("yynn", EarlyStop.TOO_GOOD), ("ynyn", EarlyStop.TOO_WEAK)]
 )
 def test_boosting_stops_early_and_says_why(classes, reason):
-    model = boost(C50(), encode(list(zip("aabb", classes, strict=True)) * 5), 10)
-    assert (len(model.members), len(model.weights), model.stopped) == (1, 1, reason)
+    model = dl.c50(encode(list(zip("aabb", classes, strict=True)) * 5), trials=10)
+    assert (len(model.trials), len(model.weights), model.stopped) == (1, 1, reason)
 
 
 @pytest.mark.parametrize("name", ["iris", "penguins", "hypothyroid"])
@@ -173,10 +187,11 @@ def test_winnowing_drops_planted_noise(reference, name):
 @every_model
 @pytest.mark.parametrize("classes", [2, 3])
 def test_costs_move_predictions_to_the_costly_class(learn, classes):
-    data, costs = encode(generated.mixed(1000, classes=classes, noise=0.5)), 1 - np.eye(classes)
-    costs[1] *= 8
+    data = encode(generated.mixed(1000, classes=classes, noise=0.5))
+    names = data.schema.classes
+    costs = {(names[1], other): 8 for other in names if other != names[1]}
     fresh = encode_rows(data.schema, generated.mixed(1000, seed=1))
-    plain, wary = (learn(C50(costs=c, min_rows=10), data).predict(fresh) for c in (None, costs))
+    plain, wary = (learn(data, costs=c, min_rows=10).answers(fresh) for c in (None, costs))
     assert np.mean(wary == 1) > np.mean(plain == 1) + 0.05
 
 
@@ -191,8 +206,8 @@ def test_a_leaf_keeps_its_true_counts_and_answers_the_least_costly_class(cost, a
 @every_model
 def test_usage_is_the_share_of_rows_that_a_feature_is_asked_of(learn):
     rows = [["a", "p", "k", "y"]] * 6 + [["a", "q", "k", "n"]] * 4
-    data = encode(rows + [["b", "p", "k", "m"], ["b", "q", "k", "m"]] * 15)
-    assert learn(C50(), data).usage(data.cells).tolist() == [1, 0.25, 0]
+    rows += [["b", "p", "k", "m"], ["b", "q", "k", "m"]] * 15
+    assert learn(rows).usage(rows).to_dict() == {0: 1, 1: 0.25, 2: 0}
 
 
 EDGES = {
@@ -220,24 +235,22 @@ EDGES = {
 @pytest.mark.parametrize("extras", [False, True])
 def test_edge_tables_are_learned_as_well_as_they_can_be(learn, name, extras):
     data = encode(EDGES[name])
-    costs = 1 - np.eye(data.n_classes) if extras else None
-    model = learn(C50(winnow=extras, costs=costs), data)
+    model = learn(data, winnow=extras, costs={} if extras else None)
     best = data.labels * (name not in ("no features", "only gaps"))
-    assert model.predict(data.cells).tolist() == best.tolist()
-    assert model.proba(data.cells).sum(axis=1) == pytest.approx(1)
-    assert model.predict(data.cells[:, :0]).shape == (0,)
-    assert model.usage(data.cells).shape == (len(data.cells),)
+    assert model.answers(data.cells).tolist() == best.tolist()
+    assert model.shares(data.cells).sum(axis=1) == pytest.approx(1)
+    assert model.answers(data.cells[:, :0]).shape == (0,)
+    assert model.usage(EDGES[name]).shape == (len(data.cells),)
 
 
 def test_a_long_fit_reports_its_trial_and_can_be_interrupted(monkeypatch, noisy):
     def interrupt(stage):
-        if stage.startswith("trial 2 of 3: pruning"):
+        if stage.startswith("Trial 2 of 3. Pruning"):
             raise KeyboardInterrupt
 
     monkeypatch.setattr(status, "PATIENCE", 0)
     monkeypatch.setattr(status, "INTERVAL", 0)
-    rules = C50(winnow=True)
-    before = boost(rules, noisy, 3).proba(noisy.cells)
+    before = dl.c50(noisy, winnow=True, trials=3).shares(noisy.cells)
     with pytest.raises(KeyboardInterrupt), status.watching(interrupt):
-        boost(rules, noisy, 3)
-    assert (boost(rules, noisy, 3).proba(noisy.cells) == before).all()
+        dl.c50(noisy, winnow=True, trials=3)
+    assert (dl.c50(noisy, winnow=True, trials=3).shares(noisy.cells) == before).all()

@@ -16,7 +16,7 @@ from dtree_lab.learn.cart import CART
 from dtree_lab.learn.fit import Action, Method, Review
 from dtree_lab.learn.id3 import ID3
 from dtree_lab.learn.subset import Subset
-from dtree_lab.views import charts, path, pruning, reasons, tree_text, words, working
+from dtree_lab.views import charts, path, reasons, tree_text, words, working
 from dtree_lab.views.outline import outline, stump
 from dtree_lab.views.writer import Writer
 
@@ -109,7 +109,7 @@ def test_an_average_names_what_it_leaves_out(min_rows, why):
 def test_the_allowance_is_named_when_it_decides():
     def said(as_leaf, action):
         leaf, subtree, actions = np.array([as_leaf]), np.array([7.97]), np.array([action])
-        review = Review(Method.PESSIMISTIC, [0], leaf, subtree, actions, leaf, allowance=0.1)
+        review = Review(Method.PESSIMISTIC, [0], leaf, subtree, actions, leaf)
         return reasons.why_it_was_pruned(review, 0)
 
     assert "allowed 0.1 more errors. A leaf is within that" in said(7.98, Action.CUT)
@@ -124,7 +124,7 @@ def test_a_tie_in_pruning_is_called_a_tie(ties, ending):
     data = encode(dl.load("tennis"))
     fit = ID3().fit(data)
     validation.reduce_errors(fit, data.take(np.array([2])), ties)
-    said = reasons.why_it_was_pruned(*pruning.weighings(fit)[0])
+    said = reasons.why_it_was_pruned(fit.reviews[0], 0)
     assert said.startswith("It is a tie") and said.endswith(ending)
 
 

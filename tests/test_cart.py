@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import generated
@@ -15,16 +16,18 @@ import dtree_lab as dl
 from dtree_lab import measures
 from dtree_lab.data.dataset import encode
 from dtree_lab.learn import cart, cost_complexity, grow
+from dtree_lab.learn.algorithm import Outcome
 from dtree_lab.learn.c45 import C45
 from dtree_lab.learn.cart import CART
 from dtree_lab.learn.cost_complexity import pruning_path, weakest_links, weigh_links
+from dtree_lab.learn.counting import ValueCounter
 from dtree_lab.learn.fit import Action, FittedTree
-from dtree_lab.learn.grow import Outcome
+from dtree_lab.learn.grow import Growth
 from dtree_lab.learn.nodes import ABSENT, LEAF
 from dtree_lab.learn.prune import can_flip, flipped
 from dtree_lab.learn.routing import rows_at
 from dtree_lab.learn.subset import Subset
-from dtree_lab.learn.validation import reduce_errors
+from dtree_lab.learn.validation import grow_tree, reduce_errors
 
 KINDS = [("gini", 2), ("gini", 4), ("gain", 3), ("squared_error", 0)]
 every_kind = pytest.mark.parametrize(("criterion", "classes"), KINDS)
@@ -76,7 +79,7 @@ def test_leaves_predictions_and_pruning_are_those_of_scikit_learn(criterion, cla
         compared += 1
         assert rows_by_node(fit, data) == {frozenset(np.flatnonzero(r)) for r in reached}
         assert fit.predict(data.cells) == pytest.approx(theirs.predict(data.cells.T))
-        assert ties or fit.importance() == pytest.approx(theirs.feature_importances_)
+        assert ties or importance(fit) == pytest.approx(theirs.feature_importances_)
         path, their_path = pruning_path(fit), theirs.cost_complexity_pruning_path(*given)
         is_last = np.diff(their_path.ccp_alphas, append=np.inf) > 1e-12  # they repeat a tied alpha
         assert path.alpha == pytest.approx(their_path.ccp_alphas[is_last])
@@ -150,9 +153,12 @@ def test_the_grouping_is_the_best_of_all(criterion, classes):
         rows = Subset.whole(dataset(classes, 120, 0, 1, values=6, gaps=0.1, seed=seed))
         groups = [group for size in (1, 2, 3) for group in combinations(range(6), size)]
         splits = [rows.split(0, groups=np.isin(range(6), group) * 1) for group in groups]
-        best, decision = max(s.gain(algorithm.measure) for s in splits), rows.decision(algorithm)
+        best, decision = (
+            max(s.scores(algorithm.measure).gain for s in splits),
+            rows.decision(algorithm),
+        )
         assert decision.candidates.gain[0] == pytest.approx(best)
-        assert rows.candidate(0, decision).gain(algorithm.measure) == pytest.approx(best)
+        assert rows.candidate(0, decision).scores(algorithm.measure).gain == pytest.approx(best)
 
 
 @pytest.mark.parametrize("amounts", [False, True])
@@ -202,7 +208,7 @@ def test_equal_amounts_are_one_leaf_with_exactly_that_amount():
     table = pd.DataFrame({"x": np.arange(30.0), "y": 1_000_000.1})
     fit = CART("squared_error").fit(encode(table, amounts=True))
     assert fit.labels().tolist() == [1_000_000.1]
-    assert fit.importance().tolist() == [0]
+    assert importance(fit).tolist() == [0]
     assert pruning_path(fit).n_leaves.tolist() == [1]
 
 
@@ -241,21 +247,26 @@ def test_the_links_fall_in_the_order_that_the_textbook_loop_gives(criterion, cla
 def test_cross_validation_is_that_of_pruning_each_folds_tree(criterion, classes):
     data = dataset(classes, 120, 3, 0)
     fit = CART(criterion, 4, alpha="cv").fit(data)
-    tried, folds = fit.cross_validation, cost_complexity._folds(data, 0) > 0
+    whole, folds = CART(criterion, 4), cost_complexity._folds(data, 0) > 0
+    path = pruning_path(whole.fit(data))
+    alpha, first = np.unique(path.alpha, return_index=True)
+    grown = partial(grow_tree, ValueCounter(data), whole)
+    error, standard_error = cost_complexity.cross_validate(alpha, data, grown, 0)
+    [chosen] = np.flatnonzero(alpha == fit.algorithm.alpha)
     assert folds.sum(axis=1).tolist() == [12] * 10 and folds.any(axis=0).all()
-    for place in 0, 2, len(tried.alpha) - 2:
-        algorithm = CART(criterion, 4, alpha=np.sqrt(tried.alpha[place : place + 2].prod()))
+    for place in 0, 2, len(alpha) - 2:
+        algorithm = CART(criterion, 4, alpha=np.sqrt(alpha[place : place + 2].prod()))
         answers = np.zeros(len(data))
         for held in folds:
             answers[held] = algorithm.fit(data.take(np.flatnonzero(~held))).predict(
                 data.cells[:, held]
             )
         losses = fit.losses(answers, data.labels)
-        assert tried.error[place] == pytest.approx(losses.mean())
-        assert tried.standard_error[place] == pytest.approx(losses.std() / np.sqrt(len(data)))
-    limit = (tried.error + tried.standard_error)[tried.error.argmin()]
-    assert tried.error[tried.chosen] <= limit < tried.error[tried.chosen + 1 :].min(initial=np.inf)
-    assert fit.nodes.n_used() == tried.n_leaves[tried.chosen]
+        assert error[place] == pytest.approx(losses.mean())
+        assert standard_error[place] == pytest.approx(losses.std() / np.sqrt(len(data)))
+    limit = (error + standard_error)[error.argmin()]
+    assert error[chosen] <= limit < error[chosen + 1 :].min(initial=np.inf)
+    assert fit.nodes.n_used() == path.n_leaves[first][chosen]
     assert shape(CART(criterion, 4, alpha=fit.algorithm.alpha).fit(data)) == shape(fit)
 
 
@@ -290,9 +301,9 @@ def test_validation_rows_prune_a_regression_tree():
 def test_a_tree_without_its_record_prunes_and_ranks_features_alike():
     data = dataset(2, 300, 2, 2)
     fit = CART().fit(data)
-    bare = FittedTree.from_nodes(fit.schema, fit.algorithm, fit.nodes)
+    bare = FittedTree(fit.schema, fit.algorithm, Growth(fit.nodes), fit.nodes)
     assert bare.growth.decision(0).outcome == Outcome.UNRECORDED
-    assert (bare.importance() == fit.importance()).all()
+    assert (importance(bare) == importance(fit)).all()
     assert (pruning_path(bare).alpha == pruning_path(fit).alpha).all()
 
 
@@ -317,3 +328,7 @@ def test_any_node_can_be_cut_or_restored_by_hand(algorithm):
             rows = Subset(data, rows_at(nodes, data, nodes.line(child)))
             assert nodes.counts[child] == pytest.approx(rows.counts)
     assert shape(fit) == before
+
+
+def importance(fit):
+    return dl.Tree(fit, fit.nodes.counts[0]).importance().to_numpy()

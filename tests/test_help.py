@@ -8,15 +8,14 @@ import pytest
 
 import dtree_lab as dl
 
-MODELS = dl.Tree, dl.RuleSet, dl.Boosted
-FOR_THE_LABS = {"explain_cells", "export", "labelled", "lines", "to_html"}
+MODELS = [dl.c50(dl.load("tennis"), **how) for how in ({}, {"rules": True}, {"trials": 2})]
 PUBLIC = {name: getattr(dl, name) for name in dl.__all__ if inspect.isfunction(getattr(dl, name))}
 PUBLIC |= {f"labs.{name}": getattr(dl.labs, name) for name in dl.labs.__all__}
 PUBLIC |= {
     method.__qualname__: method
     for model in MODELS
-    for name, method in inspect.getmembers(model, inspect.isfunction)
-    if not name.startswith("_") and name not in FOR_THE_LABS
+    for name, method in inspect.getmembers(type(model), inspect.isfunction)
+    if name in dir(model)
 }
 
 
@@ -36,6 +35,13 @@ def test_the_example_runs(name, tmp_path, monkeypatch):
     assert re.search(rf"\.{name.split('.')[-1]}\(", "".join(e.source for e in example.examples))
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     assert not doctest.DocTestRunner(optionflags=flags).run(example).failed
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
+def test_tab_offers_the_documented_methods_and_not_those_for_the_labs(model):
+    documented = "predict predict_proba score evaluate usage importance path save classes features"
+    assert set(documented.split()) <= set(dir(model))
+    assert {"explain_cells", "export", "labelled", "shares", "fitted"}.isdisjoint(dir(model))
 
 
 def test_a_misspelt_keyword_is_named_with_the_nearest_real_one():

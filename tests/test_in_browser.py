@@ -48,7 +48,7 @@ UNNAMED = """lab => [...lab.querySelectorAll('select, input, textarea, button, .
 DIFFERENCES = Path(__file__).with_name("differences.js").read_text("utf-8")
 FRESH = """import base64, json
 def fresh(lab):
-    lab._memory.clear()
+    lab._memory.cache_clear()
     sliders = {
         name: control.position if "options" in control.traits else control.traits["value"]
         for name, control in lab.controls(lab.state).items() if control.stops
@@ -77,7 +77,7 @@ def random_gesture(notebook, lab, random):
         "slider": ".dl-controls .noUi-handle, [data-line] [type=range]",
         "mark": ".dl-content [role=button]",
         "handle": "[data-drag]",
-        "button": ".dl-controls > button:enabled:not(.dl-upload, .dl-download), [data-set]",
+        "button": ".dl-controls > button:enabled:not(.dl-upload), [data-set]",
         "choice": ".dl-controls select",
         "cell": "[data-column]",
     }

@@ -102,8 +102,8 @@ def test_entropy_keeps_its_colours_and_recovers_from_no_rows():
     lab = dl.labs.entropy()
     for lab.classes.value in range(2, 7):
         assert re.findall(r"fill:(#\w+)", body(lab, 1)) == list(COLOURS[: lab.classes.value])
-    for slider in lab.sliders:
-        slider.value = 0
+    for n in range(6):
+        getattr(lab, f"count_{n}").value = 0
     assert repr(lab) == "no rows"
     lab.reset()
     assert lab.counts == [9, 5]
@@ -177,7 +177,7 @@ def test_boost_captions_its_own_curves():
         said = [float(share) for share in re.findall(r"([\d.]+)%", lab.scene.caption)]
         assert said == pytest.approx(drawn, abs=0.1)
     lab.handle(Click("node", 0))
-    assert lab.scene.panels[2][0] == f"{np.count_nonzero(lab.model.fitted.weights[-1])} rows here"
+    assert lab.scene.panels[2][0] == f"{np.count_nonzero(lab.model.weights[-1])} rows here"
 
 
 def test_one_trial_comes_with_its_reason():

@@ -49,7 +49,7 @@ def assert_sound(name, lab, move=""):
         assert re.fullmatch(allowed, str(lab.error), re.DOTALL), (move, lab.error)
     assert shown["error"] == str(lab.error or "")
     assert not re.search(r"\b(nan|inf)\b", picture(lab))
-    lab._memory.clear()
+    lab._memory.cache_clear()
     fresh = lab._draw(lab.state)[1]
     assert {part: shown[part] for part in fresh} == fresh
     json.dumps(shown, allow_nan=False)
@@ -94,9 +94,9 @@ def test_random_moves_on_a_table_with_numbers_and_missing_values(name):
 
 @pytest.mark.parametrize("name", LABS)
 def test_a_frame_drawn_ahead_is_the_frame_that_the_step_gives(name, monkeypatch):
-    monkeypatch.setattr("dtree_lab.labs.lab.BUDGET", 60)
-    monkeypatch.setattr("dtree_lab.labs.lab.SLICE", 60)
-    monkeypatch.setattr("dtree_lab.labs.lab.MOST_REACH", 2)
+    monkeypatch.setattr("dtree_lab.labs.pace.BUDGET", 60)
+    monkeypatch.setattr("dtree_lab.labs.pace.SLICE", 60)
+    monkeypatch.setattr("dtree_lab.labs.pace.MOST_REACH", 2)
     lab = opened(name)
     sliders = [*lab.frame.shown["sliders"], *([2] if "editor" in lab.frame.shown else [])]
     for slider in sliders:

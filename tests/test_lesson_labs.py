@@ -256,7 +256,7 @@ def test_lesson_10s_later_trees_are_worse_than_the_first_and_their_vote_is_bette
 def test_lesson_10s_large_marks_lie_near_the_circle():
     lab = lab_of("10")
     distance = abs(np.hypot(lab.table.x, lab.table.y) - np.sqrt(0.6)).to_numpy()
-    heaviest = np.argsort(lab.model.fitted.weights[-1])[-20:]
+    heaviest = np.argsort(lab.model.weights[-1])[-20:]
     assert np.median(distance[heaviest]) < np.median(distance) / 2
 
 

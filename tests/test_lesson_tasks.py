@@ -33,8 +33,8 @@ def twelve_bits(lab):
 def two_bits(lab):
     classes = control(lab, "classes")
     for classes.value in range(2, 7):
-        for slider in lab.sliders[: classes.value]:
-            slider.value = 5
+        for n in range(classes.value):
+            getattr(lab, f"count_{n}").value = 5
         if "entropy 2.000" in repr(lab):
             return classes.value
     return None

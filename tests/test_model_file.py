@@ -179,6 +179,6 @@ def test_any_one_change_is_refused_or_gives_a_model_that_works(name):
             refused += 1
             continue
         assert str(changed)
-        if changed.fitted.schema.features == model.fitted.schema.features:
+        if changed.schema.features == model.schema.features:
             assert len(changed.predict(table.iloc[:9])) == 9
     assert refused > 60

@@ -4,21 +4,25 @@ from dataclasses import replace
 
 import generated
 import numpy as np
+import pandas as pd
 import pytest
 
+import dtree_lab as dl
 from dtree_lab.data.dataset import encode
-from dtree_lab.learn.boosting import FittedBoost, boost
 from dtree_lab.learn.c45 import C45
 from dtree_lab.learn.c50 import C50
 from dtree_lab.learn.cart import CART
 from dtree_lab.learn.fit import FittedTree
 from dtree_lab.learn.id3 import ID3
-from dtree_lab.learn.rulesets import rule_set
 from dtree_lab.learn.validation import reduce_errors
 
 
 def costly(data):
     return (1 - np.eye(data.n_classes)) * np.arange(1, data.n_classes + 1)[:, None]
+
+
+def by_name(data):
+    return pd.DataFrame(costly(data), data.schema.classes, data.schema.classes)
 
 
 def post_pruned(algorithm, data, held_out):
@@ -35,9 +39,9 @@ LEARNERS = {
     "no groups": lambda data, _: C50(subsets=False).fit(data),
     "winnowed": lambda data, _: C50(winnow=True).fit(data),
     "costs": lambda data, _: C50(costs=costly(data)).fit(data),
-    "rules": lambda data, _: rule_set(C50().fit(data), data),
-    "boosted": lambda data, _: boost(C50(), data, 5),
-    "boosted rules": lambda data, _: boost(C50(costs=costly(data)), data, 3, as_rules=True),
+    "rules": lambda data, _: dl.c50(data, rules=True),
+    "boosted": lambda data, _: dl.c50(data, trials=5),
+    "boosted rules": lambda data, _: dl.c50(data, costs=by_name(data), trials=3, rules=True),
     "CART": lambda data, _: CART().fit(data),
     "CART, cv": lambda data, _: CART("gain", max_depth=4, alpha="cv").fit(data),
     "regression": lambda data, _: CART("squared_error").fit(data),
@@ -46,16 +50,23 @@ LEARNERS = {
 }
 
 
+def learnt(name, data, held_out):
+    model = LEARNERS[name](data, held_out)
+    return dl.Tree(model, data.class_counts()) if isinstance(model, FittedTree) else model
+
+
 def description(model):
     """Every test or rule, and then every figure."""
-    if isinstance(model, FittedBoost):
-        tests, figures = zip(*map(description, model.members), strict=True)
-        return (tests, model.default, model.stopped), np.concatenate(figures)
-    if isinstance(model, FittedTree):
+    if isinstance(model, dl.Boosted):
+        tests, figures = zip(*map(description, model.trials), strict=True)
+        return (tests, model.default_code, model.stopped), np.concatenate(figures)
+    if isinstance(model := getattr(model, "fitted", model), FittedTree):
         ids, tests = map(list, zip(*model.nodes.paths(), strict=True))
         return (tests, model.winnowed), np.append(model.nodes.counts[ids], model.nodes.mean[ids])
-    tests = [(rule.conditions, rule.label) for rule in model.rules]
-    return (tests, model.default), np.ravel([(rule.covered, rule.errors) for rule in model.rules])
+    tests = [(rule.conditions, rule.label) for rule in model.members]
+    return (tests, model.default_code), np.ravel(
+        [(rule.covered, rule.errors) for rule in model.members]
+    )
 
 
 def both_ways(seed, amounts):
@@ -80,13 +91,13 @@ def both_ways(seed, amounts):
 def test_whole_weights_give_the_model_of_the_repeated_rows(name):
     for seed in range(10):
         weighted, repeated = both_ways(seed, name.startswith("regression"))
-        ours, theirs = LEARNERS[name](*weighted), LEARNERS[name](*repeated)
+        ours, theirs = learnt(name, *weighted), learnt(name, *repeated)
         assert description(ours)[0] == description(theirs)[0], seed
         assert description(ours)[1] == pytest.approx(description(theirs)[1]), seed
-        assert ours.importance() == pytest.approx(theirs.importance()), seed
+        assert dict(ours.importance()) == pytest.approx(dict(theirs.importance())), seed
         assert ours.importance().sum() in (0, pytest.approx(1))
-        usage = ours.usage(weighted[0].cells, weighted[0].weights)
-        assert usage == pytest.approx(theirs.usage(repeated[0].cells))
+        usage = dict(ours.usage(weighted[0].to_frame(), weights=weighted[0].weights))
+        assert usage == pytest.approx(dict(theirs.usage(repeated[0].to_frame())))
 
 
 def test_cart_gives_light_rows_their_own_leaves():

@@ -1,5 +1,7 @@
 """C4.5 beside the real J48, on tables that neither has seen."""
 
+from dataclasses import replace
+
 import generated
 import numpy as np
 import pytest
@@ -7,7 +9,6 @@ import weka
 
 from dtree_lab.data.dataset import encode, encode_rows
 from dtree_lab.learn.c45 import C45
-from dtree_lab.learn.nodes import ROOT
 
 N_TABLES = 300
 
@@ -45,9 +46,8 @@ def test_generated_tables_give_the_leaves_and_predictions_of_j48(prune):
     ]
     differing = []
     for seed, ((data, cells, rules), theirs) in enumerate(zip(cases, weka.j48(jobs), strict=True)):
-        rules.prune = prune
-        fit = rules.fit(data)
-        n_leaves = len(fit.nodes.leaves_below(ROOT)[0])
+        fit = replace(rules, prune=prune).fit(data)
+        n_leaves = len(fit.nodes.leaves())
         if n_leaves != theirs.n_leaves or (fit.predict(cells) != theirs.predictions).any():
             differing.append(seed)
     assert differing == []

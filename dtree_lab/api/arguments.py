@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, Unpack
 import numpy as np
 import pandas as pd
 
-from dtree_lab.data.columns import UNSEEN, encode_like
+from dtree_lab.data.columns import UNSEEN, Column, encode_like
 from dtree_lab.data.dataset import ColumnOptions, Dataset, Schema, Table, encode, listed
 from dtree_lab.data.spelling import as_number
 from dtree_lab.learn.nodes import Condition
@@ -57,6 +57,21 @@ def without_table(where: Where, options: ColumnOptions) -> None:
     for name, value in {"where": where or None, **options}.items():
         if value is not None:
             raise ValueError(f"{name}= works only with a table.")
+
+
+def rows_or_counts(
+    table: Any, counts: Any, axes: int, where: Where, options: ColumnOptions
+) -> Subset:
+    """The rows at a node of a table. Counts become a table too, so nothing else knows of them."""
+    one_of(table=table, counts=counts)
+    if counts is None:
+        return rows_of(table, where, **options)
+    without_table(where, options)
+    weights = np.atleast_2d(count_array(counts, axes))
+    branch, label = np.indices(weights.shape).reshape(2, -1)
+    values, classes = (tuple(range(1, n + 1)) for n in weights.shape)
+    schema = Schema((Column("A", values),), Column("these counts", classes), 1)
+    return Subset.whole(Dataset(schema, branch[None] * 1.0, label, label, weights.ravel()))
 
 
 def count_array(counts: Any, axes: int) -> Array:

@@ -8,13 +8,12 @@ import numpy as np
 
 from dtree_lab.api import arguments
 from dtree_lab.api.arguments import Where
-from dtree_lab.api.learning import SQUARED_ERROR, algorithm_named
-from dtree_lab.api.measuring import find_split
+from dtree_lab.api.learning import algorithm_named
 from dtree_lab.api.model import Model
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.dataset import ColumnOptions, Table, encode
 from dtree_lab.data.keywords import public
-from dtree_lab.learn.cart import CART
+from dtree_lab.learn.cart import CART, SQUARED_ERROR
 from dtree_lab.views import words, working
 from dtree_lab.views.formula import Working
 from dtree_lab.views.writer import Writer
@@ -58,8 +57,14 @@ def explain(
         raise ValueError("explain() takes a table or one tree. For this model, try path(row).")
     chosen = algorithm_named(algorithm, criterion)
     if table is None:
-        arguments.without_table(where, options)
-        return _from_counts(Writer((), chosen.criterion, notation, digits), counts)
+        if chosen.criterion == SQUARED_ERROR:
+            raise ValueError("counts= are counts of classes. For squared error, give a table.")
+        axes = 1 if np.array(counts, dtype=object).ndim < 2 else 2
+        rows = arguments.rows_or_counts(None, counts, axes, where, options)
+        writer = Writer(rows.data.schema.classes, chosen.criterion, notation, digits)
+        return (
+            working.of_node(writer, rows) if axes == 1 else working.of_split(writer, rows.split(0))
+        )
     options = arguments.cut_options(feature, threshold, options)
     if chosen == CART() and criterion is None:  # CART is for classes and for amounts
         data = arguments.encode_either(table, **options)
@@ -77,14 +82,3 @@ def explain(
         found = write(writer, rows, rows.decision(chosen), schema.place(feature), chosen)
     place = words.place(schema, arguments.conditions(schema, where))
     return replace(found, title=f"{found.title}, where {place}") if where else found
-
-
-def _from_counts(writer: Writer, counts: Any) -> Working:
-    if writer.criterion == SQUARED_ERROR:
-        raise ValueError("counts= are counts of classes. For squared error, give a table.")
-    if np.array(counts, dtype=object).ndim < 2:
-        node = arguments.count_array(counts, 1)
-        step = replace(writer, classes=range(1, len(node) + 1)).node(node)
-        return Working(f"The {writer.noun} of these counts", (step,))
-    split = find_split(None, None, counts, None, None, {})
-    return working.of_split(replace(writer, classes=range(1, split.counts.shape[1] + 1)), split)

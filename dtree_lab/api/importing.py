@@ -1,7 +1,7 @@
 """A fitted scikit-learn tree as one of ours."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -11,16 +11,15 @@ from dtree_lab.api.tree import Tree
 from dtree_lab.data.columns import Column
 from dtree_lab.data.dataset import ColumnOptions, Schema, Table, as_frame, place_of
 from dtree_lab.data.keywords import public
-from dtree_lab.learn.cart import CART
+from dtree_lab.learn.cart import CART, SQUARED_ERROR
 from dtree_lab.learn.fit import FittedTree
+from dtree_lab.learn.grow import Growth
 from dtree_lab.learn.nodes import Nodes
-from dtree_lab.measures import Array
+from dtree_lab.measures import MIN_WEIGHT, Array
 
-CRITERIA = {"gini": "gini", "entropy": "gain", "log_loss": "gain"}
-LEAST_WEIGHT = 1e-6  # a lighter leaf would count as empty, and give its parent's answer
+OUR_CRITERION = {"gini": "gini", "entropy": "gain", "log_loss": "gain"}
 
 
-@dataclass
 class Imported(CART):
     """A tree that scikit-learn grew, which takes no two shares as tied unless they are equal."""
 
@@ -70,8 +69,9 @@ def from_sklearn(
     gap_sizes[nodes.first_child[inner] + 1 - goes_left] = 1
     exact = _exact(nodes.threshold)
     nodes.threshold[inner] = [_short(cut) for cut in nodes.threshold[inner].tolist()]
-    criterion = CRITERIA.get(estimator.criterion, "squared_error")
-    fit = FittedTree.from_nodes(schema, Imported(criterion, max_depth=estimator.max_depth), nodes)
+    criterion = OUR_CRITERION.get(estimator.criterion, SQUARED_ERROR)
+    algorithm = Imported(criterion, max_depth=estimator.max_depth)
+    fit = FittedTree(schema, algorithm, Growth(nodes), nodes)
     return Tree(replace(fit, exact_thresholds=exact, gap_sizes=gap_sizes), nodes.counts[0])
 
 
@@ -111,9 +111,10 @@ def _decoded(classes: Array, cells: pd.Series | None) -> tuple[Any, ...]:
 
 def _nodes(estimator: Any, order: Array, squared_errors: Array) -> Nodes:
     source = estimator.tree_
-    weights = np.maximum(source.weighted_n_node_samples[order], LEAST_WEIGHT)[:, None]
+    # A lighter leaf would count as empty, and give its parent's answer.
+    weights = np.maximum(source.weighted_n_node_samples[order], MIN_WEIGHT)[:, None]
     values, inner = source.value[order, 0], np.flatnonzero(source.children_left[order] >= 0)
-    nodes = Nodes.leaves(len(order), values.shape[1])
+    nodes = Nodes.blank(len(order), values.shape[1])
     if hasattr(estimator, "classes_"):
         nodes.counts = weights * values
     else:

@@ -3,7 +3,8 @@
 import sys
 from collections.abc import Hashable, Mapping
 from contextlib import AbstractContextManager
-from typing import Any, TypeAlias, Unpack
+from dataclasses import fields, replace
+from typing import Any, TypeAlias, TypeVar, Unpack
 
 import numpy as np
 import pandas as pd
@@ -26,15 +27,24 @@ from dtree_lab.learn import status
 from dtree_lab.learn.boosting import boost
 from dtree_lab.learn.c45 import C45
 from dtree_lab.learn.c50 import C50
-from dtree_lab.learn.cart import CART
+from dtree_lab.learn.cart import CART, CRITERIA, SQUARED_ERROR
+from dtree_lab.learn.fit import FittedTree
 from dtree_lab.learn.grow import Plan
 from dtree_lab.learn.id3 import ID3
-from dtree_lab.learn.rulesets import rule_set
+from dtree_lab.learn.rulesets import choose_rules
 from dtree_lab.measures import Array
 
 AnyAlgorithm: TypeAlias = ID3 | C45 | C50 | CART
+Chosen = TypeVar("Chosen", bound=AnyAlgorithm)
 ALGORITHMS: dict[str, type[AnyAlgorithm]] = {"id3": ID3, "c45": C45, "c50": C50, "cart": CART}
-SQUARED_ERROR = "squared_error"
+LIMITS = {  # of the settings that are numbers: the least, the most, and whether it must be whole
+    "min_rows": (1, np.inf, True),
+    "max_depth": (0, np.inf, True),
+    "seed": (0, np.inf, True),
+    "min_gain": (0, np.inf, False),
+    "alpha": (0, np.inf, False),
+    "confidence": (1e-6, 0.5, False),
+}
 
 
 @public
@@ -62,9 +72,6 @@ def id3(
         no surfacing = 1: yes (3/1)
         no surfacing = 0: no (2)
     """
-    _check_limits(min_rows, max_depth)
-    if min_gain is not None:
-        arguments.number("min_gain=", min_gain, 0)
     data = encode(table, **options)
     order = tuple(data.schema.place(name) for name in listed(prefer))
     plan: Plan = {} if root is None else {(): data.schema.place(root)}
@@ -97,7 +104,6 @@ def c45(
         >>> dl.c45(dl.load("golf")).to_dict()["outlook"]["sunny"]
         {'humidity': {'<= 75': 'Play', '> 75': "Don't Play"}}
     """
-    _check_limits(min_rows, max_depth, confidence)
     algorithm = C45(confidence=confidence, min_rows=min_rows, max_depth=max_depth, prune=prune)
     data = encode(table, **options)
     return learn(data, algorithm, validation=_validation(data, validation, options))
@@ -133,23 +139,22 @@ def c50(
         >>> len(dl.c50(dl.load("penguins"), trials=3).trials)
         3
     """
-    _check_limits(min_rows, max_depth, confidence)
     arguments.number("trials=", trials, 1, 100, whole=True)
     data = encode(table, **options)
-    algorithm = C50(
-        confidence=confidence,
-        min_rows=min_rows,
-        max_depth=max_depth,
-        subsets=subsets,
-        global_pruning=global_pruning,
-        winnow=winnow,
-        costs=None if costs is None else arguments.cost_matrix(data.schema, costs),
-    )
+    schema, counts = data.schema, data.class_counts()
+    matrix = None if costs is None else arguments.cost_matrix(schema, costs)
+    algorithm = C50(confidence, min_rows, max_depth, subsets=subsets, winnow=winnow)
+    algorithm = checked(replace(algorithm, global_pruning=global_pruning, costs=matrix))
+
+    def model_of(tree: FittedTree, weights: Array | None = None) -> Tree | RuleSet:
+        if rules:
+            return RuleSet(schema, counts, *choose_rules(tree, data, weights), tree.winnowed)
+        return Tree(tree, counts)
+
     with _showing_progress():
         if trials > 1:
-            return Boosted(boost(algorithm, data, int(trials), rules), _class_counts(data))
-        tree = learn(data, algorithm)
-        return RuleSet(rule_set(tree.fitted, data), tree.class_counts) if rules else tree
+            return Boosted(*boost(algorithm, data, int(trials), model_of))
+        return model_of(algorithm.fit(data))
 
 
 @public
@@ -173,10 +178,9 @@ def cart(
         >>> dl.cart(dl.load("penguins"), alpha=0.1).n_leaves
         3
     """
-    if criterion not in ("gini", "gain"):
+    if criterion not in CRITERIA:
         raise ValueError(f'criterion= must be "gini" or "gain", not {criterion!r}.')
-    algorithm = _checked_cart(criterion, min_rows, max_depth, alpha, seed)
-    return learn(encode(table, **options), algorithm)
+    return learn(encode(table, **options), CART(criterion, min_rows, max_depth, alpha, seed))
 
 
 @public
@@ -205,7 +209,7 @@ def regression_tree(
     """
     if criterion != SQUARED_ERROR:
         raise ValueError(f'A regression tree has criterion="squared_error", not {criterion!r}.')
-    algorithm = _checked_cart(criterion, min_rows, max_depth, alpha, seed)
+    algorithm = CART(criterion, min_rows, max_depth, alpha, seed)
     return learn(encode(table, **options, amounts=True), algorithm)
 
 
@@ -216,7 +220,19 @@ def learn(
     validation: Dataset | None = None,
 ) -> Tree:
     with _showing_progress():
-        return Tree(algorithm.fit(data, plan, validation), _class_counts(data))
+        return Tree(checked(algorithm).fit(data, plan, validation), data.class_counts())
+
+
+def checked(algorithm: Chosen) -> Chosen:
+    """The algorithm, unless one of its settings is out of range."""
+    for field in (field for field in fields(algorithm) if field.name in LIMITS):
+        value = getattr(algorithm, field.name)
+        if field.name == "alpha" and isinstance(value, str):
+            if value != "cv":
+                raise ValueError(f'alpha= must be a number or "cv", not {value!r}.')
+        elif value is not field.default:
+            arguments.number(f"{field.name}=", value, *LIMITS[field.name])
+    return algorithm
 
 
 def algorithm_named(name: str, criterion: str | None = None) -> AnyAlgorithm:
@@ -244,32 +260,6 @@ def _validation(data: Dataset, table: Table | None, options: ColumnOptions) -> D
         if name in frame:
             return encode_labelled(data.schema, frame, name)
     return encode_labelled(data.schema, table)
-
-
-def _class_counts(data: Dataset) -> Array:
-    if data.schema.target.is_numeric:
-        return np.array([data.weights.sum()])
-    return np.bincount(data.labels, data.weights, data.n_classes)
-
-
-def _checked_cart(
-    criterion: str, min_rows: float, max_depth: int | None, alpha: Any, seed: int
-) -> CART:
-    _check_limits(min_rows, max_depth)
-    arguments.number("seed=", seed, 0, whole=True)
-    if not isinstance(alpha, str):
-        arguments.number("alpha=", alpha, 0)
-    elif alpha != "cv":
-        raise ValueError(f'alpha= must be a number or "cv", not {alpha!r}.')
-    return CART(criterion, min_rows, max_depth, alpha, int(seed))
-
-
-def _check_limits(min_rows: float, max_depth: int | None, confidence: float | None = None) -> None:
-    arguments.number("min_rows=", min_rows, 1, whole=True)
-    if confidence is not None:
-        arguments.number("confidence=", confidence, 1e-6, 0.5)
-    if max_depth is not None:
-        arguments.number("max_depth=", max_depth, 0, whole=True)
 
 
 def _showing_progress() -> AbstractContextManager[None]:

@@ -10,12 +10,11 @@ import pandas as pd
 from dtree_lab import measures
 from dtree_lab.api import arguments
 from dtree_lab.api.arguments import Where
-from dtree_lab.data.columns import Column
 from dtree_lab.data.dataset import ColumnOptions, Names, Table, as_frame, listed
 from dtree_lab.data.keywords import public
 from dtree_lab.data.spelling import GAP
 from dtree_lab.learn.id3 import ID3
-from dtree_lab.learn.nodes import LEAF, Condition
+from dtree_lab.learn.nodes import LEAF
 from dtree_lab.learn.subset import Split, Subset
 from dtree_lab.measures import Array
 from dtree_lab.views import words
@@ -54,7 +53,7 @@ def entropy(
         >>> round(dl.entropy(dl.load("tennis")), 3), dl.entropy(counts=[7, 7])
         (0.94, 1.0)
     """
-    bits = measures.impurity(class_counts(table, counts, labels, where, options))
+    bits = measures.impurity(_class_counts(table, counts, labels, where, options))
     return float(bits) / arguments.bits_per_unit(base)
 
 
@@ -74,7 +73,7 @@ def gini(
         >>> dl.gini(labels=["yes", "no"])
         0.5
     """
-    found = class_counts(table, counts, labels, where, options)
+    found = _class_counts(table, counts, labels, where, options)
     return float(measures.impurity(found, measures.total_gini))
 
 
@@ -96,7 +95,7 @@ def gain(
         >>> round(dl.gain(dl.load("tennis"), "outlook"), 3)
         0.247
     """
-    bits = find_split(table, feature, counts, threshold, where, options).gain()
+    bits = find_split(table, feature, counts, threshold, where, options).scores().gain
     return bits / arguments.bits_per_unit(base)
 
 
@@ -117,7 +116,7 @@ def gain_ratio(
         >>> round(dl.gain_ratio(dl.load("tennis"), "outlook"), 3)
         0.156
     """
-    return split_scores(find_split(table, feature, counts, threshold, where, options))["gain_ratio"]
+    return find_split(table, feature, counts, threshold, where, options).scores().gain_ratio
 
 
 @public
@@ -144,7 +143,7 @@ def split(
     data, index = rows.data, rows.data.schema.place(feature)
     column, cells = data.schema.features[index], data.cells[index]
     if column.is_numeric:
-        branches = best_split(rows, feature, threshold).branches
+        branches = _best_split(rows, feature, threshold).branches
         parts = {words.answer(column, side): side.holds(data.cells) for side in branches}
     else:
         frame = frame.drop(columns=[feature])
@@ -212,19 +211,16 @@ def split_scores(chosen: Split) -> dict[str, float]:
         "conditional_entropy": found.remainder,
         "gain": found.gain,
         "split_info": found.split_info,
-        "gain_ratio": float(measures.ratio(found.gain, found.split_info)),
+        "gain_ratio": found.gain_ratio,
         "gini_index": chosen.scores(measures.total_gini).remainder,
         "threshold": math.nan if threshold is None else threshold,
     }
 
 
-def class_counts(
+def _class_counts(
     table: Any, counts: Any, labels: Any, where: Where, options: ColumnOptions
 ) -> Array:
     arguments.one_of(table=table, counts=counts, labels=labels)
-    if counts is not None:
-        arguments.without_table(where, options)
-        return arguments.count_array(counts, 1)
     if labels is not None:
         arguments.without_table(where, {**options, "weights": None})
         table = pd.DataFrame({"labels": list(labels)})
@@ -235,7 +231,7 @@ def class_counts(
             "A flat list could be counts or labels. Say which: counts=[9, 5] for nine of one class "
             'and five of another, or labels=["yes", "no", "yes"] for each row\'s class.'
         )
-    return arguments.rows_of(table, where, **options).counts
+    return arguments.rows_or_counts(table, counts, 1, where, options).counts
 
 
 def find_split(
@@ -246,18 +242,14 @@ def find_split(
     where: Where,
     options: ColumnOptions,
 ) -> Split:
-    arguments.one_of(table=table, counts=counts)
-    if counts is not None:
-        arguments.without_table(where, options)
-        branches = arguments.count_array(counts, 2)
-        column = Column("A", tuple(range(1, len(branches) + 1)))
-        return Split(column, [Condition(0, (n,)) for n in range(len(branches))], branches, 0.0)
+    if table is None or counts is not None:
+        return arguments.rows_or_counts(table, counts, 2, where, options).split(0)
     if feature is None:
         raise ValueError("Name the feature to split on, or give counts= for each branch.")
     rows = arguments.rows_of(table, where, **arguments.cut_options(feature, threshold, options))
-    return best_split(rows, feature, threshold)
+    return _best_split(rows, feature, threshold)
 
 
-def best_split(rows: Subset, feature: Hashable, threshold: float | None = None) -> Split:
+def _best_split(rows: Subset, feature: Hashable, threshold: float | None = None) -> Split:
     index = rows.data.schema.place(feature)
     return rows.best_split(index) if threshold is None else rows.split(index, threshold)

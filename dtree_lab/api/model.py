@@ -1,21 +1,22 @@
 """What every model can do: predict new rows, be judged on them, and be stored."""
 
+import inspect
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import Any, Generic, Self, TypeAlias, TypeVar, Unpack
+from typing import Any, Self, TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
 
-from dtree_lab.api import model_file
 from dtree_lab.api.json_values import to_json
 from dtree_lab.api.reports import Explanation, RegressionReport, Report, score_of, unseen_sentence
 from dtree_lab.data.dataset import (
     ColumnOptions,
     Dataset,
+    Schema,
     Table,
     as_frame,
     encode_labelled,
@@ -25,24 +26,18 @@ from dtree_lab.data.dataset import (
 )
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import listing
-from dtree_lab.learn.fit import FittedModel
+from dtree_lab.learn.fit import batches
 from dtree_lab.measures import Array
 
 Rows: TypeAlias = Table | Mapping[Any, Any]
-Fitted = TypeVar("Fitted", bound=FittedModel)
 MOST_LINES = 150  # of a model's text in a notebook; print() gives them all
 
 
-class Model(ABC, Generic[Fitted]):
-    """A model as users hold it: it takes tables, and displays itself.
+class Model(ABC):
+    """A model takes tables. Each kind supplies the abstract methods, on `cells[feature, row]`."""
 
-    `fitted` does the arithmetic, on encoded arrays. It is a separate object because boosting,
-    pruning and the views all need it, and they are in layers below this one.
-    """
-
-    def __init__(self, fitted: Fitted, class_counts: Array) -> None:
-        self.fitted = fitted
-        self.class_counts = class_counts
+    def __init__(self, schema: Schema, class_counts: Array) -> None:
+        self.schema, self.class_counts = schema, class_counts
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
         if not arguments and not keywords:  # only an old pickle makes a model from nothing
@@ -50,19 +45,26 @@ class Model(ABC, Generic[Fitted]):
         return super().__new__(cls)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from dtree_lab.api.stored import read_model  # which imports this module
+        from dtree_lab.api import model_file, stored  # which import this module
 
-        return read_model, (model_file.to_data(self.fitted, self.class_counts),)
+        return stored.read_model, (model_file.to_data(self),)
+
+    def __dir__(self) -> list[str]:
+        """Tab offers only the properties and the `@public` methods. The rest serve the labs."""
+        members = inspect.getmembers(type(self))
+        return [
+            name for name, it in members if type(it) is property or hasattr(it, "__signature__")
+        ]
 
     @property
     def classes(self) -> list[Any]:
         """The classes, in the order of `predict_proba`. A regression tree has none."""
-        return list(self.fitted.schema.classes)
+        return list(self.schema.classes)
 
     @property
     def features(self) -> list[Hashable]:
         """The names of the columns that it learnt from."""
-        return self.fitted.schema.names
+        return self.schema.names
 
     @public
     def predict(self, rows: Rows, **options: Unpack[ColumnOptions]) -> list[Any]:
@@ -73,7 +75,7 @@ class Model(ABC, Generic[Fitted]):
             >>> dl.id3(dl.load("fish")).predict([[1, 1], [1, 0]])
             ['yes', 'no']
         """
-        return self._answers(self._noting_unseen(self._cells(rows, options)))
+        return self._predict(self._noting_unseen(self._cells(rows, options)))
 
     @public
     def predict_proba(self, rows: Rows, **options: Unpack[ColumnOptions]) -> pd.DataFrame:
@@ -89,7 +91,7 @@ class Model(ABC, Generic[Fitted]):
             raise ValueError("A regression tree has no classes. predict() gives its amounts.")
         cells = self._noting_unseen(self._cells(rows, options))
         index = rows.index if isinstance(rows, pd.DataFrame) else None
-        return pd.DataFrame(self.fitted.proba(cells), index, self.classes)
+        return pd.DataFrame(self.shares(cells), index, self.classes)
 
     @public
     def score(self, table: Table | Dataset, **options: Unpack[ColumnOptions]) -> float:
@@ -101,7 +103,7 @@ class Model(ABC, Generic[Fitted]):
             0.8
         """
         data = self.labelled(table, options)
-        return score_of(data, self.fitted.predict(self._noting_unseen(data.cells)))
+        return score_of(data, self.answers(self._noting_unseen(data.cells)))
 
     @public
     def evaluate(self, table: Table | Dataset, **options: Unpack[ColumnOptions]) -> Any:
@@ -117,12 +119,8 @@ class Model(ABC, Generic[Fitted]):
             Name: recall, dtype: float64
         """
         data = self.labelled(table, options)
-        predicted = self.fitted.predict(data.cells)
         unseen = int(unseen_cells(data.schema, data.cells).any(axis=0).sum())
-        if not self.classes:
-            tree: Any = self.fitted
-            return RegressionReport.of(data, predicted, float(tree.nodes.mean[0]), unseen)
-        return Report.of(data, predicted, int(self.class_counts.argmax()), unseen)
+        return self._report(data, self.answers(data.cells), unseen)
 
     @public
     def usage(self, rows: Rows, **options: Unpack[ColumnOptions]) -> pd.Series:
@@ -134,9 +132,11 @@ class Model(ABC, Generic[Fitted]):
             {'no surfacing': 1.0, 'flippers': 0.6}
         """
         named = self._named([rows] if isinstance(rows, Mapping | pd.Series) else rows, options)
-        cells = encode_rows(self.fitted.schema, named)
-        shares = self.fitted.usage(cells, row_weights(as_frame(named), options.get("weights")))
-        usage = pd.Series(shares, self.features, name="usage")
+        cells = encode_rows(self.schema, named)
+        weights, asked = row_weights(as_frame(named), options.get("weights")), np.zeros(len(cells))
+        for some, batch in batches(cells):
+            asked += self.asked(batch) @ weights[some]
+        usage = pd.Series(asked / (weights.sum() or 1), self.features, name="usage")
         return usage.sort_values(ascending=False, kind="stable")
 
     @public
@@ -148,7 +148,8 @@ class Model(ABC, Generic[Fitted]):
             >>> dl.id3(dl.load("fish")).importance().round(2).to_dict()
             {'no surfacing': 0.43, 'flippers': 0.57}
         """
-        return pd.Series(self.fitted.importance(), self.features, name="importance")
+        credit = self.credit()
+        return pd.Series(credit / (credit.sum() or 1), self.features, name="importance")
 
     @public
     def path(self, row: Any, **options: Unpack[ColumnOptions]) -> Explanation:
@@ -184,13 +185,33 @@ class Model(ABC, Generic[Fitted]):
     def export(self, suffix: str) -> bytes:
         """The contents of a file that `save` would write."""
         if suffix.lower() == ".json":
-            return to_json(model_file.to_data(self.fitted, self.class_counts)).encode()
+            return to_json(*self.__reduce__()[1]).encode()  # a pickle holds the same data
         if suffix.lower() == ".txt":
             return f"{self}\n".encode()
         raise ValueError(f"This model saves as .json or .txt, not {suffix!r}.")
 
     @abstractmethod
-    def explain_cells(self, cells: Array, drawn: bool = True) -> Explanation:
+    def shares(self, cells: Array) -> Array:
+        """[row, class]: its probability."""
+
+    @abstractmethod
+    def answers(self, cells: Array) -> Array:
+        """[row]: the code of its class, or its amount."""
+
+    @abstractmethod
+    def asked(self, cells: Array) -> Array:
+        """[feature, row]: whether classifying the row uses its value. A gap has none to use."""
+
+    @abstractmethod
+    def credit(self) -> Array:
+        """[feature]: how much of the model's work it does, on any scale."""
+
+    @abstractmethod
+    def size(self) -> str:
+        """How large it is, in words."""
+
+    @abstractmethod
+    def explain_cells(self, cells: Array) -> Explanation:
         """`path` for a row that is already encoded."""
 
     @abstractmethod
@@ -206,30 +227,33 @@ class Model(ABC, Generic[Fitted]):
             lines[-1] = "… and more: print() shows it all"
         return "\n".join(lines)
 
-    def _answers(self, cells: Array) -> list[Any]:
-        answers, classes = self.fitted.predict(cells).tolist(), self.classes
+    def _report(self, data: Dataset, predicted: Array, unseen: int) -> Report | RegressionReport:
+        return Report.of(data, predicted, int(self.class_counts.argmax()), unseen)
+
+    def _predict(self, cells: Array) -> list[Any]:
+        answers, classes = self.answers(cells).tolist(), self.classes
         return [classes[code] for code in answers] if classes else list(answers)
 
     def _noting_unseen(self, cells: Array) -> Array:
-        unseen = unseen_cells(self.fitted.schema, cells)
+        unseen = unseen_cells(self.schema, cells)
         if rows := int(unseen.any(axis=0).sum()):
             names = listing(repr(self.features[n]) for n in np.flatnonzero(unseen.any(axis=1)))
             warnings.warn(f"{unseen_sentence(rows)} Check these columns: {names}.", stacklevel=4)
         return cells
 
     def _cells(self, rows: Rows, options: ColumnOptions) -> Array:
-        return encode_rows(self.fitted.schema, self._named(rows, options))
+        return encode_rows(self.schema, self._named(rows, options))
 
     def labelled(self, table: Table | Dataset, options: ColumnOptions) -> Dataset:
         named = self._named(table, options)
-        return encode_labelled(self.fitted.schema, named, options.get("weights"))
+        return encode_labelled(self.schema, named, options.get("weights"))
 
     def _named(self, rows: Any, options: ColumnOptions) -> Any:
         """The rows under the names given. Their kinds are those of training."""
         target, columns = options.get("target"), options.get("columns")
         if columns is not None or isinstance(options.get("weights"), int):
             rows = as_frame(rows, columns)
-        name = self.fitted.schema.target.name
+        name = self.schema.target.name
         if target not in (None, name) and isinstance(rows, pd.DataFrame) and target in rows:
             return rows.drop(columns=[name], errors="ignore").rename(columns={target: name})
         return rows

@@ -5,39 +5,36 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from dtree_lab.api.ensembles import Boosted, RuleSet
 from dtree_lab.data.columns import Column
-from dtree_lab.learn.boosting import EarlyStop, FittedBoost
-from dtree_lab.learn.rulesets import FittedRules
 from dtree_lab.measures import Array
 
 Data: TypeAlias = dict[str, Any]
 
 FORMAT, VERSION = "dtree_lab model", 1
 
-
 SETTINGS = {"criterion", "min_rows", "max_depth", "min_gain", "prefer", "confidence", "prune"}
 SETTINGS |= {"subsets", "global_pruning", "winnowed", "alpha", "one_row"}
 WHOLE = ("feature", "first_child", "n_children", "grouping")  # a node's fields, by their type
 REAL = ("threshold", "mean", "squared_error")
 IMPORTED = ("exact_thresholds", "gap_sizes")
-STOPS = {None: None, "too_good": EarlyStop.TOO_GOOD, "too_weak": EarlyStop.TOO_WEAK}
 
 
 class RefusedFileError(ValueError):
     """The file is not damaged, but is not one that `read_model` opens."""
 
 
-def to_data(fitted: Any, class_counts: Array) -> Data:
+def to_data(model: Any) -> Data:
     """The schema and what prediction needs, without the record of how the model was learnt."""
-    schema = fitted.schema
+    schema = model.schema
     features = [_column_data(column) for column in schema.features]
     return {
         "format": FORMAT,
         "version": VERSION,
         "features": features,
         "target": {**_column_data(schema.target), "place": schema.target_place},
-        "class_counts": class_counts.tolist(),
-        "model": _model_data(fitted),
+        "class_counts": model.class_counts.tolist(),
+        "model": _model_data(model),
     }
 
 
@@ -46,13 +43,13 @@ def _column_data(column: Column) -> Data:
     return {"name": column.name, "values": values, "unit": column.unit}
 
 
-def _model_data(fitted: Any) -> Data:
-    if isinstance(fitted, FittedBoost):
-        stopped = next(name for name, reason in STOPS.items() if reason == fitted.stopped)
-        members = [_model_data(member) for member in fitted.members]
-        return boosted_data(members, fitted.default, stopped)
-    if isinstance(fitted, FittedRules):
-        return rule_set_data(fitted)
+def _model_data(model: Any) -> Data:
+    if isinstance(model, Boosted):
+        members = list(map(_model_data, model.trials))
+        return boosted_data(members, model.default_code, model.stopped and model.stopped.value)
+    if isinstance(model, RuleSet):
+        return rule_set_data(model.members, model.default_code, model.set_aside)
+    fitted = model.fitted
     algorithm, nodes = fitted.algorithm, fitted.nodes
     settings = {f.name: getattr(algorithm, f.name) for f in fields(algorithm) if f.name in SETTINGS}
     arrays = {name: getattr(nodes, name) for name in ("counts", *WHOLE, *REAL, "branch_of")}
@@ -71,9 +68,9 @@ def boosted_data(members: list[Data], default: int, stopped: str | None) -> Data
     return {"kind": "boosted", "members": members, "default": default, "stopped": stopped}
 
 
-def rule_set_data(fitted: Any) -> Data:
-    rules, winnowed = list(map(_rule_data, fitted.rules)), list(map(int, fitted.winnowed))
-    return {"kind": "rules", "rules": rules, "default": fitted.default, "winnowed": winnowed}
+def rule_set_data(rules: Any, default: int, winnowed: Any) -> Data:
+    listed, winnowed = list(map(_rule_data, rules)), list(map(int, winnowed))
+    return {"kind": "rules", "rules": listed, "default": default, "winnowed": winnowed}
 
 
 def _rule_data(rule: Any) -> Data:

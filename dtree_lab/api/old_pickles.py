@@ -115,7 +115,7 @@ def _migrated_model(old: Any) -> Data:
         members = list(map(_migrated_model, old.members))
         return boosted_data(members, old.default, OLD_STOPS[old.stopped])
     if type(old).__name__ == "RuleSet":
-        return rule_set_data(old)
+        return rule_set_data(old.rules, old.default, old.winnowed)
     unused = ("measure", "winnow", "costs", "has_bar", "leaves_a_row")
     zeros = np.zeros(len(old.nodes.feature))
     return {

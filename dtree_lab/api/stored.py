@@ -8,23 +8,24 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from dtree_lab.api import model_file
-from dtree_lab.api.ensembles import model_of
+from dtree_lab.api.ensembles import Boosted, RuleSet
 from dtree_lab.api.importing import Imported
 from dtree_lab.api.json_values import from_json
 from dtree_lab.api.model_file import FORMAT, VERSION, Data, RefusedFileError
 from dtree_lab.api.old_pickles import unpickle
+from dtree_lab.api.tree import Tree
 from dtree_lab.data.columns import Column
 from dtree_lab.data.dataset import Schema
 from dtree_lab.data.keywords import public
-from dtree_lab.learn.boosting import FittedBoost
+from dtree_lab.learn.boosting import EarlyStop
 from dtree_lab.learn.c45 import C45
 from dtree_lab.learn.c50 import C50
 from dtree_lab.learn.cart import CART
 from dtree_lab.learn.fit import FittedTree
+from dtree_lab.learn.grow import Growth
 from dtree_lab.learn.id3 import ID3
 from dtree_lab.learn.nodes import ABSENT, END, LEAF, Condition, Nodes
 from dtree_lab.learn.rule_search import Rule
-from dtree_lab.learn.rulesets import FittedRules
 from dtree_lab.measures import Array
 
 ALGORITHMS: Data = {algorithm.name: algorithm for algorithm in (ID3, C45, C50, CART, Imported)}
@@ -46,19 +47,14 @@ def read_model(path: str | Path | BinaryIO | Data, *, trusted: bool = False) -> 
         >>> dl.read_model("tennis.json").n_leaves
         5
     """
-    if isinstance(path, str | PathLike):
-        return _opened(Path(path).expanduser().read_bytes(), trusted)
     if isinstance(path, dict):  # as a pickle passes it
-        return _opened(path, trusted)
-    if not hasattr(path, "read"):
+        content: bytes | Data = path
+    elif isinstance(path, str | PathLike):
+        content = Path(path).expanduser().read_bytes()
+    elif hasattr(path, "read"):
+        content = path.read()
+    else:
         raise ValueError('read_model takes the name of a file, such as "model.json".')
-    return _opened(path.read(), trusted)
-
-
-read_model.__module__ = "dtree_lab"  # so that a pickle names nothing but this public function
-
-
-def _opened(content: bytes | Data, trusted: bool) -> Any:
     try:
         if isinstance(content, dict):
             return _built(content)
@@ -68,6 +64,9 @@ def _opened(content: bytes | Data, trusted: bool) -> Any:
         raise ValueError(str(error)) from None
     except Exception as error:  # damaged bytes can make a parser raise anything
         raise ValueError(DAMAGED) from error
+
+
+read_model.__module__ = "dtree_lab"  # so that a pickle names nothing but this public function
 
 
 def _built(data: Data) -> Any:
@@ -82,7 +81,12 @@ def _built(data: Data) -> Any:
     schema = Schema(features, target, _index(data["target"]["place"], len(features) + 1))
     _need(len({target.name, *schema.names}) == len(features) + 1 and target.values != ())
     class_counts = _weights(data["class_counts"], len(schema.classes) or 1)
-    return model_of(_model(schema, data["model"]), class_counts)
+    model = data["model"]
+    if model["kind"] != "boosted":
+        return _member(schema, class_counts, model)
+    trials = [_member(schema, class_counts, member) for member in model["members"]]
+    stopped = None if model["stopped"] is None else EarlyStop(model["stopped"])
+    return Boosted(trials, np.zeros((0, 0)), stopped)
 
 
 def _column(data: Data) -> Column:
@@ -91,21 +95,12 @@ def _column(data: Data) -> Column:
     return Column(data["name"], values, str(data["unit"]))
 
 
-def _model(schema: Schema, data: Data) -> Any:
-    if data["kind"] != "boosted":
-        return _member(schema, data)
-    members = tuple(_member(schema, member) for member in data["members"])
-    _need(members)
-    default = _index(data["default"], len(schema.classes))
-    stopped = model_file.STOPS[data["stopped"]]
-    return FittedBoost(schema, members, np.zeros((0, 0)), stopped, default)
-
-
-def _member(schema: Schema, data: Data) -> FittedTree | FittedRules:
+def _member(schema: Schema, class_counts: Array, data: Data) -> Tree | RuleSet:
     winnowed = tuple(_index(index, len(schema.features)) for index in data["winnowed"])
     if data["kind"] == "rules":
         rules = tuple(_rule(schema, rule) for rule in data["rules"])
-        return FittedRules(schema, rules, _index(data["default"], len(schema.classes)), winnowed)
+        default = _index(data["default"], len(schema.classes))
+        return RuleSet(schema, class_counts, rules, default, winnowed)
     _need(data["kind"] == "tree")
     settings = {k: tuple(v) if isinstance(v, list) else v for k, v in data["settings"].items()}
     algorithm, nodes = ALGORITHMS[data["algorithm"]](**settings), _nodes(schema, data["nodes"])
@@ -113,7 +108,8 @@ def _member(schema: Schema, data: Data) -> FittedTree | FittedRules:
     costs = None if data["costs"] is None else _weights(data["costs"], *[len(schema.classes)] * 2)
     imported = data["nodes"].keys() & model_file.IMPORTED
     routing: Data = {name: _numbers(data["nodes"][name], len(nodes)) for name in imported}
-    return replace(FittedTree.from_nodes(schema, algorithm, nodes, costs, winnowed), **routing)
+    fit = FittedTree(schema, algorithm, Growth(nodes), nodes, costs=costs, winnowed=winnowed)
+    return Tree(replace(fit, **routing), class_counts)
 
 
 def _rule(schema: Schema, data: Data) -> Rule:

@@ -2,22 +2,24 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
 from dtree_lab.api import arguments
 from dtree_lab.api.model import Model
-from dtree_lab.api.reports import Explanation
+from dtree_lab.api.reports import Explanation, RegressionReport, Report
 from dtree_lab.data.dataset import ColumnOptions, Dataset, Table
 from dtree_lab.data.keywords import public
-from dtree_lab.data.wording import plural
+from dtree_lab.data.wording import leaves
 from dtree_lab.learn import cost_complexity, validation
 from dtree_lab.learn.fit import FittedTree
-from dtree_lab.learn.nodes import ROOT
-from dtree_lab.measures import Array
+from dtree_lab.learn.nodes import LEAF
+from dtree_lab.measures import TIE, Array
 from dtree_lab.views import files, path, tree_text
 from dtree_lab.views.markup import still
 from dtree_lab.views.outline import MOST_NODES, Box, outline
@@ -43,13 +45,17 @@ class DrawnTree:
         return still(self.markup)
 
 
-class Tree(Model[FittedTree]):
+class Tree(Model):
     """A decision tree. It displays itself in a notebook, and print() gives it as text."""
+
+    def __init__(self, fitted: FittedTree, class_counts: Array) -> None:
+        super().__init__(fitted.schema, class_counts)
+        self.fitted = fitted
 
     @property
     def n_leaves(self) -> int:
         """All its leaves, as Weka counts them."""
-        return len(self.fitted.nodes.leaves_below(ROOT)[0])
+        return len(self.fitted.nodes.leaves())
 
     @property
     def n_used_leaves(self) -> int:
@@ -59,7 +65,7 @@ class Tree(Model[FittedTree]):
     @property
     def n_nodes(self) -> int:
         """Its questions and its leaves."""
-        return sum(map(len, self.fitted.nodes.levels()))
+        return len(self.fitted.nodes.in_tree())
 
     @property
     def depth(self) -> int:
@@ -70,9 +76,6 @@ class Tree(Model[FittedTree]):
     def winnowed(self) -> list[Any]:
         """The features that C5.0 set aside before growing it."""
         return [self.features[index] for index in self.fitted.winnowed]
-
-    def lines(self) -> Iterator[str]:
-        return tree_text.lines(self.fitted)
 
     @public
     def rules(self) -> tree_text.Lines:
@@ -127,9 +130,7 @@ class Tree(Model[FittedTree]):
             0   0.00         3      0.00
             1   0.24         1      0.48
         """
-        found = cost_complexity.pruning_path(self.fitted)
-        columns = {"alpha": found.alpha, "n_leaves": found.n_leaves, "impurity": found.impurity}
-        return pd.DataFrame(columns)
+        return pd.DataFrame(cost_complexity.pruning_path(self.fitted)._asdict())
 
     @public
     def show(self, node: int = 0, max_nodes: int | None = MOST_NODES) -> DrawnTree:
@@ -144,9 +145,8 @@ class Tree(Model[FittedTree]):
             ID3 tree with 5 leaves
         """
         arguments.number("node=", node, 0, whole=True)
-        name, leaves = self.fitted.algorithm.name, plural(self.n_leaves, "leaf", "leaves")
         picture = with_key(self._outline(max_nodes, node), self.classes)
-        return DrawnTree(picture, f"{name} tree with {leaves}")
+        return DrawnTree(picture, f"{self.fitted.algorithm.name} tree with {leaves(self.n_leaves)}")
 
     @public
     def to_graphviz(self, max_nodes: int | None = None) -> "graphviz.Digraph":
@@ -190,13 +190,51 @@ class Tree(Model[FittedTree]):
                 return super().export(suffix)
         raise ValueError(f"A tree saves as .json, .svg, .png, .pdf, .dot or .txt, not {suffix!r}.")
 
-    def explain_cells(self, cells: Array, drawn: bool = True) -> Explanation:
+    def shares(self, cells: Array) -> Array:
+        return self.fitted.proba(cells)
+
+    def answers(self, cells: Array) -> Array:
+        return self.fitted.predict(cells)
+
+    def vote(self, cells: Array) -> tuple[Array, Array]:
+        """Each row's class and the confidence in it, in which a costly class counts for more."""
+        shares, costs = self.shares(cells), self.fitted.costs
+        labels = self.fitted.decide(shares)
+        if costs is not None:
+            shares *= costs.sum(axis=1) + TIE
+            shares /= shares.sum(axis=1, keepdims=True)
+        return labels, shares[np.arange(len(labels)), labels]
+
+    def asked(self, cells: Array) -> Array:
+        asked, visits = np.zeros(cells.shape, bool), self.fitted.visits(cells)
+        feature = self.fitted.nodes.feature[visits.at]
+        asked[feature[feature != LEAF], visits.rows[feature != LEAF]] = True
+        return asked & ~np.isnan(cells)
+
+    def credit(self) -> Array:
+        """The impurity that each feature's tests remove."""
+        nodes, ids = self.fitted.nodes, self.fitted.nodes.questions()
+        return np.bincount(nodes.feature[ids], self.fitted.removed()[ids], len(self.features))
+
+    def size(self) -> str:
+        return leaves(self.n_used_leaves)
+
+    def lines(self) -> Iterator[str]:
+        return tree_text.lines(self.fitted)
+
+    def explain_cells(self, cells: Array) -> Explanation:
         reached = path.visits(self.fitted, cells)
-        steps, answer = tuple(path.steps(self.fitted, cells, reached)), self._answers(cells)[0]
-        if not drawn:
-            return Explanation(steps, answer)
+        steps, answer = tuple(path.steps(self.fitted, cells, reached)), self._predict(cells)[0]
+        return Explanation(steps, answer, partial(self._lit, reached))
+
+    def _lit(self, reached: dict[int, float]) -> Markup:
         boxes = self._outline(MOST_NODES, through=set(list(reached)[:MOST_NODES]))
-        return Explanation(steps, answer, with_key(boxes, self.classes, path.marks(reached)))
+        return with_key(boxes, self.classes, path.marks(reached))
+
+    def _report(self, data: Dataset, predicted: Array, unseen: int) -> Report | RegressionReport:
+        if self.classes:
+            return super()._report(data, predicted, unseen)
+        return RegressionReport.of(data, predicted, float(self.fitted.nodes.mean[0]), unseen)
 
     def _repr_html_(self) -> str:
         return self.show()._repr_html_()

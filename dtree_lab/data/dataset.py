@@ -82,6 +82,17 @@ class Dataset:
         schema = Schema(columns, self.schema.target, len(columns))
         return replace(self, schema=schema, cells=self.cells[features])
 
+    def without_unseen(self) -> "Dataset":
+        """With a missing value in place of each that the model never saw."""
+        unseen = unseen_cells(self.schema, self.cells)
+        return replace(self, cells=np.where(unseen, np.nan, self.cells))
+
+    def class_counts(self) -> Array:
+        """[class]: the weight of its rows. Amounts are all one class."""
+        if self.schema.target.is_numeric:
+            return np.array([self.weights.sum()])
+        return np.bincount(self.labels, self.weights, self.n_classes)
+
     def to_frame(self) -> pd.DataFrame:
         """The table again, class last, with kinds and the order of values pinned in its dtypes."""
         columns = zip(

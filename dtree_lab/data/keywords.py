@@ -6,7 +6,7 @@ import inspect
 import re
 from collections.abc import Callable, Collection
 from inspect import Parameter
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args, is_typeddict
 
 Public = TypeVar("Public", bound=Callable[..., Any])
 
@@ -42,8 +42,8 @@ SHARED = {
 def public(thing: Public) -> Public:
     """Mark a function, method or class that users call.
 
-    Its signature loses its annotations, and `**options: Unpack[ColumnOptions]` appears as the
-    table keywords. A parameter with no line under "Args:" gets its line from SHARED.
+    Its signature loses its annotations, and `**options: Unpack[ColumnOptions]` appears as that
+    class's keywords. A parameter with no line under "Args:" gets its line from SHARED.
     """
     function = thing.__init__ if inspect.isclass(thing) else thing
     signature = _short_signature(function)
@@ -72,8 +72,8 @@ def _short_signature(function: Callable[..., Any]) -> inspect.Signature:
     given = inspect.signature(function).parameters
     shown = []
     for parameter in given.values():
-        if parameter.kind is Parameter.VAR_KEYWORD and "ColumnOptions" in str(parameter.annotation):
-            missing = [name for name in TABLE_KEYWORDS if name not in given]
+        if options := next(filter(is_typeddict, get_args(parameter.annotation)), None):
+            missing = [name for name in options.__annotations__ if name not in given]
             shown += [Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in missing]
         else:
             shown.append(parameter.replace(annotation=Parameter.empty))

@@ -1,10 +1,11 @@
 """The keywords of `read`, and the question that it raises when it needs one of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 
+from dtree_lab.data.dataset import Names
+
 Name = str | int
-Names = Name | Iterable[Name] | None
 
 
 class ReadOptions(TypedDict, total=False):

@@ -5,7 +5,7 @@ import re
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,7 @@ from dtree_lab.data.formats import (
 )
 from dtree_lab.data.grid import Grid
 from dtree_lab.data.keywords import public
-from dtree_lab.data.question import Name, Names, Question
-from dtree_lab.data.question import ReadOptions as ReadOptions
+from dtree_lab.data.question import Question, ReadOptions
 from dtree_lab.data.roles import build_table
 from dtree_lab.data.spelling import GAP, MOST_CODES
 from dtree_lab.data.text_files import decode, text_grid
@@ -36,23 +35,7 @@ MOST_BYTES = 50_000_000
 
 @public
 def read(
-    source: Source | None = None,
-    *,
-    text: str | None = None,
-    target: Name | None = None,
-    weights: Name | None = None,
-    ignore: Names = None,
-    categorical: Names = None,
-    numeric: Names = None,
-    row_names: Name | Literal[False] | None = None,
-    header: bool | int | None = None,
-    cells: str | None = None,
-    sheet: str | int | None = None,
-    encoding: str | None = None,
-    sep: str | None = None,
-    decimal: Literal[".", ","] | None = None,
-    ditto: bool | None = None,
-    merge: bool | None = None,
+    source: Source | None = None, *, text: str | None = None, **options: Unpack[ReadOptions]
 ) -> pd.DataFrame:
     """A table, with its class last, from a file or from pasted text.
 
@@ -80,7 +63,7 @@ def read(
         >>> table = dl.read(text="sky,go\\nsun,yes\\nrain,no")
         2 rows, 1 feature. The class (target=) is 'go': yes and no.
     """
-    table, report = read_with_report(**locals())
+    table, report = read_with_report(source, text=text, **options)
     console = getattr(sys.stdout, "encoding", None) or "utf-8"  # which may lack Chinese
     print(report.encode(console, "backslashreplace").decode(console))
     return table
@@ -90,8 +73,6 @@ def read_with_report(
     source: Source | None = None, *, text: str | None = None, **keywords: Any
 ) -> tuple[pd.DataFrame, str]:
     """The table that `read` returns and the report that it prints."""
-    if unknown := keywords.keys() - ReadOptions.__annotations__:
-        raise TypeError(f"read() has no keyword {min(unknown)}=.")
     given: Any = {key: value for key, value in keywords.items() if value is not None}
     if given.get("decimal", ".") not in (".", ","):
         raise ValueError(f"decimal= takes '.' or ',', not {given['decimal']!r}.")

@@ -15,6 +15,10 @@ def plural(count: float, noun: str, nouns: str = "") -> str:
     return f"{number} {noun if number == '1' else nouns or noun + 's'}"
 
 
+def leaves(count: float) -> str:
+    return plural(count, "leaf", "leaves")
+
+
 def listing(names: Iterable[object], most: int = 5) -> str:
     """`a, b and c`, or past `most` names, `a, b and 7 others`."""
     words = [str(name) for name in names]

@@ -15,21 +15,21 @@ from dtree_lab.api.learning import c50
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.dataset import ColumnOptions, Table
 from dtree_lab.data.keywords import public
-from dtree_lab.data.wording import plural
+from dtree_lab.data.wording import leaves, plural
 from dtree_lab.labs.controls import Controls, slider
-from dtree_lab.labs.edited_table import EditedTable, open_table
+from dtree_lab.labs.edited_table import open_table
 from dtree_lab.labs.lab import Lab
-from dtree_lab.labs.node_panels import node_view
-from dtree_lab.labs.scene import Click, Event, Panel, Scene, Set, State
+from dtree_lab.labs.panels import drawing, node_view, with_legend
+from dtree_lab.labs.scene import Event, Panel, Scene, Set, State
 from dtree_lab.learn.c45 import C45
 from dtree_lab.learn.subset import Subset
-from dtree_lab.views import charts, reasons
+from dtree_lab.views import charts
 from dtree_lab.views.formula import UNROUNDED
-from dtree_lab.views.markup import NBSP, Picture, join, tag
-from dtree_lab.views.outline import outline
+from dtree_lab.views.markup import Picture, join, tag
 from dtree_lab.views.plot import Axes, Plot, class_marks
-from dtree_lab.views.theme import ACCENT, FAINT, chip, colour, legend, shape
-from dtree_lab.views.tree_svg import Marks, tree_svg
+from dtree_lab.views.reasons import EARLY_STOPS
+from dtree_lab.views.theme import ACCENT, FAINT, chip, symbol
+from dtree_lab.views.tree_svg import Marks
 
 MOST_NODES, SIDE = 11, 330
 MOST_FEATURES, MOST_CELLS = 50, 30_000  # a table over both would take many seconds to open
@@ -39,7 +39,6 @@ MOST_FEATURES, MOST_CELLS = 50, 30_000  # a table over both would take many seco
 class BoostState(State):
     trial: int = 1
     row: int  # a test row, counted from 1
-    picked: int | None = None  # a node
 
 
 @public
@@ -58,13 +57,14 @@ class BoostLab(Lab[BoostState]):
     """
 
     MAIN = "trial"
+    SHAPE = ("trial",)
 
     def __init__(
         self, table: Table | None = None, trials: int = 15, **options: Unpack[ColumnOptions]
     ) -> None:
         arguments.number("trials=", trials, 2, 100, whole=True)
-        table = generate("circle", 500) if table is None else table
-        self._train, self._test = hold_out(EditedTable.of(open_table(table, "", options)).data, 0.5)
+        data = open_table(table, generate("circle", 500), options).data
+        self._train, self._test = hold_out(data, 0.5)
         self._is_narrowed = (
             len(self._train.cells) > MOST_FEATURES and self._train.cells.size > MOST_CELLS
         )
@@ -76,10 +76,10 @@ class BoostLab(Lab[BoostState]):
         model = c50(self._train, trials=trials)
         assert isinstance(model, Boosted)
         self.model, self.members = model, [tree for tree in model.trials if isinstance(tree, Tree)]
-        self.votes = model.fitted.votes(self._test.cells)
+        self.votes = np.array(list(model.ballots(self._test.cells)))
         # [trial]: the test error of the vote so far, and of that trial's tree alone.
         self.errors, self.alone = (
-            (model.fitted.elect(votes) != self._test.labels).mean(axis=1)
+            (model.elect(votes) != self._test.labels).mean(axis=1)
             for votes in (self.votes.cumsum(axis=0), self.votes)
         )
         agreement = self.votes.sum(axis=0).max(axis=1) / self.votes.sum(axis=(0, 2))
@@ -103,33 +103,28 @@ class BoostLab(Lab[BoostState]):
 
     def update(self, state: BoostState, event: Event) -> BoostState:
         match event:
-            case Set("trial", trial):
-                return BoostState(trial=trial, row=state.row)
-            case Set("row", row):
-                return replace(state, row=row, picked=None)
-            case Click("node", node):
-                return replace(state, picked=None if node == state.picked else node)
+            case Set("row"):
+                state = replace(state, picked=None)  # a node's panels would hide that row's votes
         return super().update(state, event)
 
     def draw(self, state: BoostState) -> Scene:
         trial, classes, tree = state.trial, self.model.classes, self.members[state.trial - 1]
-        weights, stopped = self.model.fitted.weights[trial - 1], self.model.fitted.stopped
+        weights, stopped = self.model.weights[trial - 1], self.model.stopped
         said = (
             f"Tree {trial} alone gets {self.alone[trial - 1]:.1%} of the test rows wrong. "
             f"The vote of {plural(trial, 'tree')} gets {self.errors[trial - 1]:.1%} wrong. "
             f"The largest weight is {weights.max():.1f}."
         )
-        said += f" {reasons.early_stop(stopped)}" if stopped else ""
+        said += f" {EARLY_STOPS[stopped]}" if stopped else ""
         if self._is_narrowed:
             said += (
                 f" To open quickly, this lab uses only the {MOST_FEATURES} features that gain most."
             )
-        boxes = outline(tree.fitted, MOST_NODES, through=state.unfolded)
-        heading = join(["Training rows, sized by weight", legend(classes)], f" {NBSP} ")
-        size = f"Tree {trial}: {plural(tree.n_leaves, 'leaf', 'leaves')}"
+        heading = with_legend("Training rows, sized by weight", classes)
+        drawn = drawing(tree.fitted, state, MOST_NODES, Marks(state.picked, number=trial))
         panels: list[Panel] = [
             (heading, self.recall(self._weights, trial)),
-            (size, tree_svg(boxes, classes, Marks(state.picked, number=trial))),
+            (f"Tree {trial}: {leaves(tree.n_leaves)}", drawn),
         ]
         hint = "Click a node to see its rows, or a dashed node to open it."
         scene = Scene(said, said, hint=hint, clicks=["node"])
@@ -144,7 +139,7 @@ class BoostLab(Lab[BoostState]):
         data, description = self._train, "The training rows. A larger mark has more weight"
         numeric = [n for n, feature in enumerate(data.schema.features) if feature.is_numeric][:2]
         rows, classes = charts.plotted_rows(data, *numeric), data.schema.classes
-        radii = np.clip(3.5 * np.sqrt(self.model.fitted.weights[trial - 1, rows]), 1, 18)
+        radii = np.clip(3.5 * np.sqrt(self.model.weights[trial - 1, rows]), 1, 18)
         if len(numeric) < 2:
             across = max(int(np.ceil(np.sqrt(len(rows)))), 1)
             y, x = (np.array(np.divmod(np.arange(len(rows)), across)) + 0.5) * SIDE / across
@@ -172,11 +167,7 @@ class BoostLab(Lab[BoostState]):
 
     def _vote(self, state: BoostState) -> Panel:
         votes, classes = self.votes[: state.trial, state.row - 1], self.model.classes
-        mark = Markup('<span style="color:{}">{}</span>{:.2f}')
-        cast = (
-            mark.format(colour(v.argmax(), classes), shape(v.argmax(), classes), v.max())
-            for v in votes
-        )
+        cast = ([symbol(vote.argmax(), classes), f"{vote.max():.2f}"] for vote in votes)
         sums = votes.sum(axis=0)
         totals = (join([chip(n, classes), f" {sums[n]:.2f}"]) for n in sums.nonzero()[0].tolist())
         adds_up = np.allclose(votes.round(2).sum(axis=0), sums.round(2))
@@ -185,6 +176,5 @@ class BoostLab(Lab[BoostState]):
             "" if adds_up else f" {UNROUNDED}",
             chip(self._test.labels[state.row - 1], classes),
         )
-        return f"Each tree's vote on test row {state.row}", join(
-            [tag("div", join(cast, " ")), ending]
-        )
+        heading = f"Each tree's vote on test row {state.row}"
+        return heading, tag("div", join(cast, " ")) + ending

@@ -1,30 +1,31 @@
 """ID3, C4.5 and C5.0 on one table, with each improvement a switch."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from dtree_lab.api.ensembles import Boosted, RuleSet, size
+from dtree_lab.api.ensembles import Boosted, RuleSet
 from dtree_lab.api.generating import generate
 from dtree_lab.api.holding_out import hold_out
 from dtree_lab.api.learning import c45, c50, id3
+from dtree_lab.api.model import Model
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.dataset import ColumnOptions, Dataset, Table
 from dtree_lab.data.keywords import public
-from dtree_lab.data.wording import plural
+from dtree_lab.data.wording import leaves, plural
 from dtree_lab.labs.controls import Controls, dropdown, slider, switch
-from dtree_lab.labs.edited_table import EditedTable, open_table
+from dtree_lab.labs.edited_table import open_table
 from dtree_lab.labs.lab import Lab
-from dtree_lab.labs.node_panels import node_view
-from dtree_lab.labs.scene import Click, Event, Links, Panel, Scene, Set, State
-from dtree_lab.views import charts, reasons, words
+from dtree_lab.labs.panels import drawing, node_view, with_legend
+from dtree_lab.labs.scene import Links, Panel, Scene, State
+from dtree_lab.views import charts, words
 from dtree_lab.views.markup import NBSP, html_table, join, tag
-from dtree_lab.views.outline import outline
-from dtree_lab.views.theme import ACCENT, chip, legend
-from dtree_lab.views.tree_svg import Marks, tree_svg
+from dtree_lab.views.reasons import EARLY_STOPS
+from dtree_lab.views.theme import ACCENT, chip
+from dtree_lab.views.tree_svg import Marks
 
 MOST_NODES, MOST_RULES = 11, 7
 LEARNERS: dict[str, Any] = {"ID3": id3, "C4.5": c45, "C5.0": c50}
@@ -43,9 +44,15 @@ SWITCHES = {
 @dataclass(frozen=True, kw_only=True)
 class CompareState(State):
     rows: int
-    on: frozenset[str] = frozenset({"prune", "subsets", "global_pruning"})
+    ratio: bool = False
+    two_rows: bool = False
+    prune: bool = True
+    subsets: bool = True
+    global_pruning: bool = True
+    winnow: bool = False
+    rules: bool = False
+    boost: bool = False
     shown: str = "C5.0"
-    picked: int | None = None  # a node of the close-up
 
 
 @public
@@ -62,12 +69,11 @@ class CompareLab(Lab[CompareState]):
     """
 
     MAIN = "rows"
+    SHAPE = ("rows", "shown", *SWITCHES)
 
     def __init__(self, table: Table | None = None, **options: Unpack[ColumnOptions]) -> None:
-        table = generate("picnic", 450, noise=0.1) if table is None else table
-        self._pool, self._test = hold_out(
-            EditedTable.of(open_table(table, "", options)).data, 1 / 3
-        )
+        data = open_table(table, generate("picnic", 450, noise=0.1), options).data
+        self._pool, self._test = hold_out(data, 1 / 3)
         self._order = np.random.default_rng(0).permutation(len(self._pool))
         super().__init__(CompareState(rows=len(self._pool)))
 
@@ -90,19 +96,9 @@ class CompareLab(Lab[CompareState]):
     def controls(self, state: CompareState) -> Controls:
         return {
             "rows": slider("training rows", state.rows, 1, len(self._pool)),
-            **{name: switch(label, name in state.on) for name, label in SWITCHES.items()},
+            **{name: switch(label, getattr(state, name)) for name, label in SWITCHES.items()},
             "shown": dropdown("close-up of", state.shown, zip(LEARNERS, LEARNERS, strict=True)),
         }
-
-    def update(self, state: CompareState, event: Event) -> CompareState:
-        match event:
-            case Click("node", node):
-                return replace(state, picked=None if node == state.picked else node)
-            case Set(name, is_on) if name in (*SWITCHES, "rows", "shown"):
-                state = replace(state, picked=None, unfolded=frozenset())
-                if name in SWITCHES:
-                    return replace(state, on=state.on | {name} if is_on else state.on - {name})
-        return super().update(state, event)
 
     def draw(self, state: CompareState) -> Scene:
         results, train = self._results(state), self._train(state.rows)
@@ -117,50 +113,42 @@ class CompareLab(Lab[CompareState]):
             lines.append(
                 f"{name}: {_size(model)}, {score:.1%} right" if model else f"{name}: no tree"
             )
-            if isinstance(model, Boosted) and model.fitted.stopped:
-                caption += f" {reasons.early_stop(model.fitted.stopped)}"
+            if isinstance(model, Boosted) and model.stopped:
+                caption += f" {EARLY_STOPS[model.stopped]}"
             panels.append(_overview(lines[-1], model, score) if model else (lines[-1], score))
         close_up, links = self._close_up(state, _first(results[state.shown][0]), train)
         grid = "'a d' 1fr 'b d' 1fr 'c d' 1fr / 2fr 3fr"
         if state.picked is not None:
             grid = "'a d' 1fr 'b d' 1fr 'c efg' 12em / 2fr 3fr"
         hint = "Click a node of the close-up to see its rows, or a dashed node to open it."
+        panels += close_up
         return Scene(
-            caption,
-            "\n".join(lines),
-            [*panels, *close_up],
-            grid,
-            hint=hint,
-            clicks=["node"],
-            links=links,
+            caption, "\n".join(lines), panels, grid, hint=hint, clicks=["node"], links=links
         )
 
     def _close_up(
         self, state: CompareState, model: Any, train: Dataset
     ) -> tuple[list[Panel], Links]:
-        name = (
-            "C5.0's first trial" if state.shown == "C5.0" and "boost" in state.on else state.shown
-        )
-        heading = join([name, legend(train.schema.classes)], f" {NBSP} ")
+        name = "C5.0's first trial" if state.shown == "C5.0" and state.boost else state.shown
+        heading = with_legend(name, train.schema.classes)
         if not isinstance(model, Tree):
             return [(heading, _rules(model) if model else "")], {}
-        boxes = outline(model.fitted, MOST_NODES, through=state.unfolded)
-        drawing = heading, tree_svg(boxes, model.classes, Marks(state.picked))
+        drawn = heading, drawing(model.fitted, state, MOST_NODES, Marks(state.picked))
         if state.picked is None:
-            return [drawing], {}
+            return [drawn], {}
         panels, links = node_view(model.fitted, train, state.picked, 4)
-        return [drawing, *panels], links
+        return [drawn, *panels], links
 
     def _train(self, n_rows: int) -> Dataset:
         return self._pool.take(np.sort(self._order[:n_rows]))
 
     def _results(self, state: CompareState) -> dict[str, tuple[Any, Any]]:
-        on, criterion = state.on, "gain_ratio" if "ratio" in state.on else "gain"
-        fifth = {name: name in on for name in ("subsets", "global_pruning", "winnow", "rules")}
+        criterion = "gain_ratio" if state.ratio else "gain"
+        as_set = ("subsets", "global_pruning", "winnow", "rules")
         keywords: dict[str, dict[str, Any]] = {
-            "ID3": {"criterion": criterion, "min_rows": 2 if "two_rows" in on else 1},
-            "C4.5": {"prune": "prune" in on},
-            "C5.0": {"trials": 10 if "boost" in on else 1, **fifth},
+            "ID3": {"criterion": criterion, "min_rows": 2 if state.two_rows else 1},
+            "C4.5": {"prune": state.prune},
+            "C5.0": {"trials": 10 if state.boost else 1} | {k: getattr(state, k) for k in as_set},
         }
         return {
             name: self.recall(self._result, name, state.rows, tuple(own.items()))
@@ -180,9 +168,9 @@ def _first(model: Any) -> Any:
     return model.trials[0] if isinstance(model, Boosted) else model
 
 
-def _size(model: Any) -> str:
+def _size(model: Model) -> str:
     """Leaves with no rows count too, as they do in the drawing."""
-    return plural(model.n_leaves, "leaf", "leaves") if isinstance(model, Tree) else size(model)
+    return leaves(model.n_leaves) if isinstance(model, Tree) else model.size()
 
 
 def _overview(title: str, model: Any, accuracy: float) -> Panel:
@@ -199,7 +187,7 @@ def _overview(title: str, model: Any, accuracy: float) -> Panel:
 
 
 def _rules(model: RuleSet) -> Markup:
-    schema, rules = model.fitted.schema, model.fitted.rules
+    schema, rules = model.schema, model.members
     lines = [
         [
             tag("div", words.place(schema, rule.conditions), class_="dl-wraps"),
@@ -209,5 +197,5 @@ def _rules(model: RuleSet) -> Markup:
     ]
     if len(rules) > MOST_RULES:
         lines.append([tag("i", f"and {plural(len(rules) - MOST_RULES, 'more rule')}")])
-    lines.append([tag("i", "no rule fits"), chip(model.fitted.default, schema.classes)])
+    lines.append([tag("i", "no rule fits"), chip(model.default_code, schema.classes)])
     return html_table(["if", "then"], lines)

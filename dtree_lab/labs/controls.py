@@ -1,12 +1,13 @@
 """A lab's top controls: described from its state, and shown as ordinary ipywidgets."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
 
+from dtree_lab.data.dataset import Schema
 from dtree_lab.labs.scene import Set
 
 
@@ -89,9 +90,8 @@ def upload(label: str) -> Control:
     return Control(widgets.Button, label, {"icon": "upload"}, role="dl-upload")
 
 
-def download(label: str) -> Control:
-    """A button that gives the learner the lab's `file` of this control's name."""
-    return Control(widgets.Button, label, {"icon": "download"}, role="dl-download")
+def feature_options(schema: Schema) -> list[tuple[Hashable, int]]:
+    return [(name, index) for index, name in enumerate(schema.names)]
 
 
 class ControlBar(widgets.HBox):
@@ -126,7 +126,7 @@ class ControlBar(widgets.HBox):
             )
             if control.kind is not widgets.Button:
                 made.observe(partial(self._moved, name), "value")
-            elif not control.role:  # the frame's script handles uploads and downloads
+            elif not control.role:  # the frame's script handles uploads
                 made.on_click(lambda _: self._report(Set(name)))
         return self.by_name[name]
 

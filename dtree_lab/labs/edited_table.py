@@ -1,5 +1,6 @@
 """A table being edited. Each edit makes a new one, which is all that Undo needs."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -10,9 +11,10 @@ import pandas as pd
 from dtree_lab.api.arguments import encode_either
 from dtree_lab.data.builtin import load
 from dtree_lab.data.columns import UNSEEN, Column, encode_like
-from dtree_lab.data.dataset import ColumnOptions, Dataset, Table, encode
+from dtree_lab.data.dataset import ColumnOptions, Dataset, Schema, Table, encode
 from dtree_lab.data.spelling import as_number
 from dtree_lab.measures import Array
+from dtree_lab.views.markup import row_id
 from dtree_lab.views.theme import clip
 
 CLASS = -1  # in place of a feature's index
@@ -46,6 +48,14 @@ class EditedTable:
             data = replace(data, row_names=np.arange(1, len(data) + 1))
         most = MOST_COPIES if copies.max() <= MOST_COPIES else int(2 * copies.max())
         return cls(data, copies.astype(np.int32), most_copies=most)
+
+    @property
+    def schema(self) -> Schema:
+        return self.lines.schema
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.copies.any()
 
     @cached_property
     def line_of(self) -> Array:
@@ -102,10 +112,16 @@ class EditedTable:
 
 
 def open_table(
-    table: Table | None, default: str, options: ColumnOptions, amounts: bool | None = False
-) -> Dataset:
-    """The learner's table, or else a built-in one. With `amounts=None` its target may be either."""
-    table = load(default) if table is None else table
+    table: Table | None, default: str | Table, options: ColumnOptions, amounts: bool | None = False
+) -> EditedTable:
+    """The learner's table, or else the lab's own, which may be the name of a built-in one."""
+    if table is None:
+        table = load(default) if isinstance(default, str) else default
+    return EditedTable.of(lab_data(table, options, amounts))
+
+
+def lab_data(table: Table, options: ColumnOptions, amounts: bool | None = None) -> Dataset:
+    """With `amounts=None`, its target may be a class or an amount."""
     if amounts is None:
         data = encode_either(table, **options)
     else:
@@ -140,3 +156,11 @@ def _without(column: Column, cells: Array, code: int, is_class: bool) -> tuple[C
     if is_class and len(values) <= 2:
         return column, cells
     return replace(column, values=values[:code] + values[code + 1 :]), cells - (cells > code)
+
+
+def find_row(data: Dataset, name: Hashable) -> int:
+    """The place of a row, from its name or from its `data-row`."""
+    for place, own in enumerate(data.row_names.tolist()):
+        if own == name or row_id(own) == str(name):
+            return place
+    raise ValueError(f"The table has no row named {name!r}.")

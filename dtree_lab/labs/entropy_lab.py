@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 from markupsafe import Markup
@@ -74,12 +74,6 @@ class EntropyLab(Lab[EntropyState]):
     @property
     def counts(self) -> list[int]:
         return list(self.state.counts[: self.state.classes])
-
-    @property
-    def sliders(self) -> list[Any]:
-        """The slider of each class, in use or not."""
-        controls = self.controls(replace(self.state, classes=len(self.state.counts)))
-        return [self.bar.widget(name, control) for name, control in controls.items()][1:]
 
     def controls(self, state: EntropyState) -> Controls:
         names = self.names[: state.classes]

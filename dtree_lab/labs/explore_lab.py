@@ -4,10 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
+from markupsafe import Markup
 
-from dtree_lab.api.ensembles import Boosted
+from dtree_lab.api.ensembles import Boosted, RuleSet
 from dtree_lab.api.learning import id3
 from dtree_lab.api.model import Model
+from dtree_lab.api.tree import Tree
 from dtree_lab.data.builtin import load
 from dtree_lab.data.columns import UNSEEN
 from dtree_lab.data.dataset import ColumnOptions, Table
@@ -15,16 +17,18 @@ from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import plural
 from dtree_lab.labs.controls import Controls, slider
 from dtree_lab.labs.lab import Lab
-from dtree_lab.labs.node_panels import (
+from dtree_lab.labs.panels import (
+    bold_first,
     decision_on,
     features_to_list,
-    new_rows,
+    node_links,
     node_panels,
-    without_unseen,
+    what_it_does,
+    where_it_is,
 )
-from dtree_lab.labs.scene import Click, Event, Panel, Scene, Set, State, node_links
+from dtree_lab.labs.scene import Click, Event, Panel, Scene, Set, State
+from dtree_lab.learn.algorithm import Decision
 from dtree_lab.learn.fit import FittedTree
-from dtree_lab.learn.grow import Decision
 from dtree_lab.learn.routing import RowsAtNodes
 from dtree_lab.learn.subset import Subset
 from dtree_lab.measures import Array
@@ -44,7 +48,6 @@ FIRST_SHOWN, MOST_SHOWN = 15, 200  # nodes, besides those that were clicked open
 class ExploreState(State):
     trial: int = 1
     size: int  # how many nodes to draw, or which page of rules
-    picked: int = 0  # a node or a rule
     feature: int = -1  # whose working is shown, if not the node's own
     rows_page: int = 1
 
@@ -82,15 +85,13 @@ class ExploreLab(Lab[ExploreState]):
             raise ValueError(f"Row {name} has a class that this model never saw.")
         self._data = data
         self._members: list[Any] = model.trials if isinstance(model, Boosted) else [model]
-        is_tree = isinstance(self._members[0].fitted, FittedTree)
-        size = min(self._most(1), FIRST_SHOWN) if is_tree else 1
-        while size > 3 and _width(self._members[0].fitted, size) > READABLE_WIDTH:
+        size = min(self._most(1), FIRST_SHOWN) if isinstance(self._members[0], Tree) else 1
+        while size > 3 and _width(self._members[0], size) > READABLE_WIDTH:
             size -= 1
         super().__init__(ExploreState(size=size))
 
     def controls(self, state: ExploreState) -> Controls:
-        is_tree = isinstance(self._fit(state), FittedTree)
-        label = "nodes shown" if is_tree else "page of rules"
+        label = "nodes shown" if isinstance(self._members[0], Tree) else "page of rules"
         controls = {"size": slider(label, state.size, 1, self._most(state.trial))}
         if len(self._members) > 1:
             controls["trial"] = slider("trial", state.trial, 1, len(self._members))
@@ -105,64 +106,41 @@ class ExploreLab(Lab[ExploreState]):
                 return replace(state, picked=picked, feature=-1, rows_page=1)
             case Click("folded", node) if node >= 0:
                 state = self.update(state, Click("node", node))
-            case Click("feature", feature):
-                return replace(state, feature=feature)
         return super().update(state, event)
 
     def draw(self, state: ExploreState) -> Scene:
-        fit, rows = self._fit(state), self._rows(state)
+        model, rows, picked = self._members[state.trial - 1], self._rows(state), state.picked or 0
         listed = np.sort(rows.placed.rows)[(state.rows_page - 1) * LISTED_ROWS :][:LISTED_ROWS]
-        if isinstance(fit, FittedTree):
-            return self._tree_scene(state, fit, rows, listed)
-        first = (state.size - 1) * LISTED_RULES
-        lines = [
-            table_row(
-                [
-                    tag("b" if n == state.picked else "span", n + 1),
-                    tag("div", words.place(fit.schema, rule.conditions), class_="dl-wraps"),
-                    chip(rule.label, fit.schema.classes),
-                    f"{rule.confidence:.3f}",
-                ],
-                data_rule=n,
-            )
-            for n, rule in enumerate(fit.rules[first:][:LISTED_RULES], first)
-        ]
-        said = (
-            f"Rule {state.picked + 1} fits {words.mix(rows)}."
-            if fit.rules
-            else "There are no rules."
-        )
-        said += f" If no rule fits, the answer is {fit.schema.classes[fit.default]}."
-        asked = [c.feature for rule in fit.rules[state.picked :][:1] for c in rule.conditions]
+        if isinstance(model, Tree):
+            return self._tree_scene(state, model.fitted, rows, listed)
+        page = range(model.n_rules)[(state.size - 1) * LISTED_RULES :][:LISTED_RULES]
+        lines = (_rule_line(model, place, place == picked) for place in page)
+        said = f"Rule {picked + 1} fits {words.mix(rows)}." if page else "There are no rules."
+        said += f" If no rule fits, the answer is {model.default}."
+        asked = [c.feature for rule in model.members[picked:][:1] for c in rule.conditions]
         table = html_table(["", "if", "then", "confidence"], lines)
-        panels = [(plural(len(fit.rules), "rule"), table), self._row_panel(rows, listed, asked)]
+        panels = [(model.size(), table), self._row_panel(rows, listed, asked)]
         hint = "Click a rule to see the rows that it fits."
         return Scene(said, said, panels, "'a' 1fr 'b' 14em / 1fr", hint=hint, clicks=["rule"])
 
     def _tree_scene(
         self, state: ExploreState, fit: FittedTree, rows: Subset, listed: Array
     ) -> Scene:
-        nodes, schema, node = fit.nodes, fit.schema, state.picked
-        line, on_screen = nodes.line(node), self._data.take(listed)
-        conditions = nodes.conditions(node)
-        place = f"At {words.place(schema, conditions, most=2)} ({words.mix(rows)}):"
-        asked = int(nodes.feature[node])
+        nodes, schema, node = fit.nodes, fit.schema, state.picked or 0
+        line, on_screen, asked = nodes.line(node), self._data.take(listed), int(nodes.feature[node])
+        place, said = where_it_is(fit, node, rows), what_it_does(fit, node)
         boxes = outline(fit, state.size, through={*line[:-1], *state.unfolded})
-        if asked >= 0:
-            said = f"The tree asks about {schema.names[asked]}."
-        else:
-            said = f"This leaf answers {words.said(fit, fit.labels()[node])}."
         decision = self.recall(self._decision, state.trial, node)
         shown = state.feature if state.feature >= 0 else asked
         *sums, links = node_panels(rows, decision, fit.algorithm, shown, on_screen)
-        drawing = tree_svg(boxes, schema.classes, Marks(node, dict.fromkeys(line, "")))
-        is_wide = drawing.width > 1.5 * drawing.height
+        drawn = tree_svg(boxes, schema.classes, Marks(node, dict.fromkeys(line, "")))
+        is_wide = drawn.width > 1.5 * drawn.height
         key = join([legend(schema.classes), boxes[0].measure.key], f" {NBSP} ")
-        features = [asked, *(condition.feature for condition in reversed(conditions))]
+        features = nodes.feature[line[::-1]].tolist()
         return Scene(
-            join([tag("b", place), said], " "),
+            bold_first(place, said),
             f"{place} {said}",
-            [(key, drawing), self._row_panel(rows, listed, features), *sums],
+            [(key, drawn), self._row_panel(rows, listed, features), *sums],
             "'a a' 1fr 'b cd' 14em / 1fr 1fr" if is_wide else "'a b' 14em 'a cd' 1fr / 1fr 30em",
             "'a' 1fr 'bcd' minmax(14em,auto) / 1fr",
             hint="Click a node, or a dashed node to open it. Zoom with + and −, then drag to move.",
@@ -177,29 +155,33 @@ class ExploreLab(Lab[ExploreState]):
         table = charts.row_list(rows.data, listed, features, LISTED_ROWS)
         return f"{plural(len(rows.placed), 'row')} of the table", table
 
-    def _fit(self, state: ExploreState) -> Any:
-        return self._members[state.trial - 1].fitted
-
     def _most(self, trial: int) -> int:
         member = self._members[trial - 1]
-        if isinstance(member.fitted, FittedTree):
+        if isinstance(member, Tree):
             return int(min(member.n_nodes, MOST_SHOWN))
         return int(max(-(-member.n_rules // LISTED_RULES), 1))
 
     def _rows(self, state: ExploreState) -> Subset:
-        return self.recall(self._reaching, state.trial, state.picked)
+        return self.recall(self._reaching, state.trial, state.picked or 0)
 
     def _reaching(self, trial: int, picked: int) -> Subset:
-        fit, data = self._members[trial - 1].fitted, self._data
-        if isinstance(fit, FittedTree):
-            return new_rows(fit, data, picked)
-        fits = fit.matches(data.cells)[picked] if fit.rules else True
-        return Subset(without_unseen(data), RowsAtNodes.at_root(data.weights * fits))
+        model, data = self._members[trial - 1], self._data
+        if isinstance(model, Tree):
+            return Subset.reaching(model.fitted, data, picked)
+        fits = model.matches(data.cells)[picked] if model.n_rules else True
+        return Subset(data.without_unseen(), RowsAtNodes.at_root(data.weights * fits))
 
     def _decision(self, trial: int, node: int) -> Decision:
         rows = self.recall(self._reaching, trial, node)
         return decision_on(rows, self._members[trial - 1].fitted.algorithm)
 
 
-def _width(fit: Any, size: int) -> float:
-    return tree_svg(outline(fit, size), fit.schema.classes).width
+def _rule_line(model: RuleSet, place: int, is_picked: bool) -> Markup:
+    rule, number = model.members[place], tag("b" if is_picked else "span", place + 1)
+    premise = tag("div", words.place(model.schema, rule.conditions), class_="dl-wraps")
+    cells = [number, premise, chip(rule.label, model.classes), f"{rule.confidence:.3f}"]
+    return table_row(cells, data_rule=place)
+
+
+def _width(tree: Any, size: int) -> float:
+    return tree_svg(outline(tree.fitted, size), tree.classes).width

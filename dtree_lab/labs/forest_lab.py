@@ -14,19 +14,19 @@ from dtree_lab.api.importing import from_sklearn
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.dataset import ColumnOptions, Dataset, Table
 from dtree_lab.data.keywords import public
-from dtree_lab.data.wording import plural
+from dtree_lab.data.wording import leaves, plural
 from dtree_lab.labs import points
 from dtree_lab.labs.controls import Controls, button, dropdown, slider, switch
-from dtree_lab.labs.edited_table import EditedTable, open_table
+from dtree_lab.labs.edited_table import open_table
 from dtree_lab.labs.lab import Lab
+from dtree_lab.labs.panels import bold_first, drawing, with_legend
 from dtree_lab.labs.scene import Click, Event, Scene, Set, State
 from dtree_lab.measures import Array
 from dtree_lab.views import charts, words
-from dtree_lab.views.markup import INK, NBSP, Picture, join, row_id, tag
-from dtree_lab.views.outline import outline
+from dtree_lab.views.markup import INK, Picture, row_id, tag
 from dtree_lab.views.plot import Axes, Plot, padded
-from dtree_lab.views.theme import ACCENT, FAINT, colour, legend
-from dtree_lab.views.tree_svg import Marks, tree_svg
+from dtree_lab.views.theme import ACCENT, FAINT, colour
+from dtree_lab.views.tree_svg import Marks
 
 MOST_TREES, MOST_ROWS, MOST_CLASSES, MOST_NODES = 100, 2_000, 20, 7
 CELLS = 64  # along each side of the plane, where the vote is counted
@@ -40,7 +40,6 @@ class ForestState(State):
     trees: int
     seed: int
     random_features: bool = True
-    node: int = 0  # of the latest tree, if one was clicked
     row: int | None = None  # if one was clicked
 
 
@@ -91,6 +90,7 @@ class ForestLab(Lab[ForestState]):
     """
 
     MAIN = "trees"
+    SHAPE = ("feature", "other", "trees", "seed", "random_features")
 
     def __init__(
         self,
@@ -103,8 +103,8 @@ class ForestLab(Lab[ForestState]):
     ) -> None:
         arguments.number("trees=", trees, 1, MOST_TREES, whole=True)
         arguments.number("seed=", seed, 0, 10**9, whole=True)
-        table = generate("circle", rows=200, noise=0.05, seed=1) if table is None else table
-        self._data = data = EditedTable.of(open_table(table, "", options)).data
+        circle = generate("circle", rows=200, noise=0.05, seed=1)
+        self._data = data = open_table(table, circle, options).data
         if data.n_classes > MOST_CLASSES:
             raise ValueError(f"This lab shows up to {MOST_CLASSES} classes, not {data.n_classes}.")
         taken = -1 if other is None else points.numeric_feature(data.schema, other)
@@ -150,8 +150,6 @@ class ForestLab(Lab[ForestState]):
                 return replace(state, seed=state.seed + 1)
             case Set("feature", feature) if feature == state.other:
                 return replace(state, feature=feature, other=state.feature)
-            case Click("node", node):
-                return replace(state, node=0 if node == state.node else node)
             case Click("row", name):
                 ids = [row_id(own) for own in self._forest(state).table.index[: charts.MOST_MARKS]]
                 row = ids.index(str(name)) if str(name) in ids else None
@@ -161,9 +159,7 @@ class ForestLab(Lab[ForestState]):
     def settle(self, old: ForestState, new: ForestState) -> ForestState:
         if (old.feature, old.other) != (new.feature, new.other):
             new = replace(new, row=None)
-        if replace(new, node=old.node, row=old.row, unfolded=old.unfolded) != old:
-            new = replace(new, node=0, unfolded=frozenset())
-        return new
+        return super().settle(old, new)
 
     def draw(self, state: ForestState) -> Scene:
         forest, last = self._forest(state), state.trees - 1
@@ -174,11 +170,10 @@ class ForestLab(Lab[ForestState]):
             said.append(f"The lab uses {n_rows:,} of the {len(self._data):,} rows.")
         if n_rows > charts.MOST_MARKS:
             said.append(f"The pictures show {charts.MOST_MARKS} rows.")
-        boxes = outline(tree.fitted, MOST_NODES, through=state.unfolded)
         vote = forest.plane.copy()
         _shade_vote(vote, forest.cell_votes[last] / state.trees, classes)
         vote.marks += forest.row_marks
-        alone = _alone(forest, last, tree, state.node)
+        alone = _alone(forest, last, tree, state.picked or 0)
         for plot in (alone, vote) if state.row is not None else ():
             x, y = forest.drawn[:, state.row]
             plot.dot(x, y, "none", 10, stroke=ACCENT, stroke_width=3)
@@ -189,17 +184,19 @@ class ForestLab(Lab[ForestState]):
                 alone.picture("The boxes of one tree. Rows outside its resample are faint"),
             ),
             (
-                join([f"The vote of {plural(state.trees, 'tree')}", legend(classes)], f" {NBSP} "),
+                with_legend(f"The vote of {plural(state.trees, 'tree')}", classes),
                 vote.picture("The vote across the plane. It is darker where more trees agree"),
             ),
             (
-                f"Tree {state.trees} has {plural(tree.n_leaves, 'leaf', 'leaves')}",
-                tree_svg(boxes, classes, Marks(state.node or None, number=state.trees)),
+                f"Tree {state.trees} has {leaves(tree.n_leaves)}",
+                drawing(
+                    tree.fitted, state, MOST_NODES, Marks(state.picked or None, number=state.trees)
+                ),
             ),
             ("Out-of-bag error", _error_curve(forest, last)),
         ]
         return Scene(
-            join([tag("b", said[0]), *said[1:]], " "),
+            bold_first(*said),
             " ".join(said),
             panels,
             "'a b' 4fr 'c d' 3fr / 1fr 1fr",

@@ -1,7 +1,7 @@
 """Edit the rows, and the arithmetic, the ranking and the winning question follow."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Unpack
 
 from markupsafe import Markup
@@ -9,14 +9,16 @@ from markupsafe import Markup
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.dataset import ColumnOptions, Table
 from dtree_lab.data.keywords import public
-from dtree_lab.labs.controls import Controls, dropdown
+from dtree_lab.labs.controls import Controls, dropdown, feature_options
 from dtree_lab.labs.edited_table import EditedTable, open_table
-from dtree_lab.labs.scene import Click, Event, News, Scene, term_links, working_panel
-from dtree_lab.labs.table_editor import TableLab, TableState, feature_options, grown
-from dtree_lab.learn.grow import Decision
+from dtree_lab.labs.panels import term_links, working_panel
+from dtree_lab.labs.scene import News, Scene
+from dtree_lab.labs.table_editor import TableLab, TableState, grown
+from dtree_lab.learn.algorithm import Decision
 from dtree_lab.learn.id3 import ID3
 from dtree_lab.learn.nodes import LEAF
 from dtree_lab.learn.subset import Subset
+from dtree_lab.measures import CRITERIA
 from dtree_lab.views import charts, reasons, words, working
 from dtree_lab.views.markup import join, tag
 from dtree_lab.views.outline import stump
@@ -28,7 +30,6 @@ WINNER = -1
 MOST_UNFOLDED = 100
 MOST_BRANCHES = 5  # of more, the drawing and the working show only the first two
 MOST_EXPLAINED = 6  # lines of working; a longer one has no room for its sentences
-CRITERIA = ("gain", "gain_ratio", "gini", "error")
 
 # On a narrow screen, a long ranking sends the drawing behind a tab.
 NARROW = "'a' auto 'b' minmax(9em,1fr) 'dc' minmax(16em,auto) / 1fr"
@@ -65,30 +66,23 @@ class GainLab(TableLab[GainState]):
         criterion: str = "gain",
         **options: Unpack[ColumnOptions],
     ) -> None:
-        data = open_table(table, "tennis", options)
-        shown = WINNER if feature is None else data.schema.place(feature)
-        criterion = ID3(criterion).criterion
-        super().__init__(GainState(EditedTable.of(data), feature=shown, criterion=criterion))
+        edited = open_table(table, "tennis", options)
+        shown = WINNER if feature is None else edited.schema.place(feature)
+        super().__init__(GainState(edited, feature=shown, criterion=ID3(criterion).criterion))
 
     def controls(self, state: GainState) -> Controls:
         features = [("the winner", WINNER), *feature_options(state.schema)]
-        criteria = [(words.MEASURES[criterion].score, criterion) for criterion in CRITERIA]
+        criteria = [(words.WORDING[criterion].score, criterion) for criterion in CRITERIA]
         return {
             "feature": dropdown("show", state.feature, features),
             "criterion": dropdown("rank by", state.criterion, criteria),
         }
 
-    def update(self, state: GainState, event: Event) -> GainState:
-        match event:
-            case Click("feature", feature):
-                return replace(state, feature=feature)
-        return super().update(state, event)
-
     def tree_of(self, state: GainState) -> Tree:
         return self.recall(grown, state.table, ID3(state.criterion))
 
     def compare(self, before: GainState, state: GainState) -> News:
-        if not (before.table.copies.any() and state.table.copies.any()):
+        if before.table.is_empty or state.table.is_empty:
             return News()
         old, new = (self.recall(_decision, s.table, s.criterion).favourite for s in (before, state))
         if LEAF in (old, new) or old == new:
@@ -104,17 +98,12 @@ class GainLab(TableLab[GainState]):
         if decision.favourite != LEAF:
             verdict = reasons.why_it_won(decision, schema, algorithm)
 
-        split, score = rows.candidate(shown, decision), words.MEASURES[state.criterion].score
+        split, score = rows.candidate(shown, decision), words.WORDING[state.criterion].score
         most = 10 if len(split.branches) <= MOST_BRANCHES else 2
-        writer = Writer(
-            schema.classes,
-            state.criterion,
-            digits=3,
-            most_terms=max(most, len(schema.classes[:10])),
-        )
-        boxes = stump(
-            split, schema.classes, state.criterion, MOST_UNFOLDED if state.unfolded else most
-        )
+        most_terms = max(most, len(schema.classes[:10]))
+        writer = Writer(schema.classes, state.criterion, digits=3, most_terms=most_terms)
+        most = MOST_UNFOLDED if state.unfolded else most
+        boxes = stump(split, schema.classes, state.criterion, most)
         sums = working.of_candidate(writer, rows, decision, shown, algorithm)
         panels = [
             (f"Each feature's {score}", charts.ranking(decision, schema, algorithm, shown)),

@@ -4,19 +4,20 @@ from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 from dtree_lab.api import arguments
-from dtree_lab.api.learning import ALGORITHMS, SQUARED_ERROR, algorithm_named, learn
+from dtree_lab.api.learning import ALGORITHMS, algorithm_named, learn
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.dataset import ColumnOptions, Table
 from dtree_lab.data.keywords import public
-from dtree_lab.data.wording import plural
-from dtree_lab.labs.controls import Controls, button, dropdown, play, slider
+from dtree_lab.data.wording import leaves
+from dtree_lab.labs.controls import Controls, button, dropdown, feature_options, play, slider
 from dtree_lab.labs.edited_table import EditedTable, open_table
-from dtree_lab.labs.node_panels import node_panels, training_rows
-from dtree_lab.labs.scene import Click, Event, News, Panel, Scene, Set, node_links
-from dtree_lab.labs.table_editor import TableLab, TableState, feature_options
+from dtree_lab.labs.panels import bold_first, node_links, node_panels, where_it_is
+from dtree_lab.labs.scene import Click, Event, News, Panel, Scene, Set
+from dtree_lab.labs.table_editor import TableLab, TableState
+from dtree_lab.learn.algorithm import Outcome
 from dtree_lab.learn.candidates import POSSIBLE
+from dtree_lab.learn.cart import SQUARED_ERROR
 from dtree_lab.learn.fit import FittedTree
-from dtree_lab.learn.grow import Outcome, find
 from dtree_lab.learn.nodes import LEAF, Route
 from dtree_lab.learn.subset import Subset
 from dtree_lab.views import reasons, words
@@ -42,7 +43,7 @@ class GrowState(TableState):
     algorithm: str  # its name
     step: int
     plan: Splits = frozenset()  # the splits that the learner chose
-    picked: Route | None = None  # a node that was clicked, in place of the step's own
+    route: Route | None = None  # to a node that was clicked, in place of the step's own
 
 
 @public
@@ -74,8 +75,8 @@ class GrowLab(TableLab[GrowState]):
         arguments.number("step=", step, -1, whole=True)
         chosen = algorithm_named(algorithm)
         amounts = chosen.criterion == SQUARED_ERROR or (None if chosen.name == "CART" else False)
-        data = open_table(table, "staircase" if amounts else "tennis", options, amounts)
-        state = GrowState(EditedTable.of(data), algorithm=chosen.name, step=int(step))
+        edited = open_table(table, "staircase" if amounts else "tennis", options, amounts)
+        state = GrowState(edited, algorithm=chosen.name, step=int(step))
         last = self._last(state)
         super().__init__(replace(state, step=last if step < 0 else min(state.step, last)))
 
@@ -97,10 +98,7 @@ class GrowLab(TableLab[GrowState]):
     def update(self, state: GrowState, event: Event) -> GrowState:
         match event:
             case Set("step" | "play", step):
-                return replace(state, step=step, picked=None)
-            case Set("back" | "next" as way):
-                step = state.step + 1 if way == "next" else state.step - 1
-                return replace(state, step=min(max(step, 0), self._last(state)), picked=None)
+                return replace(state, step=step, route=None)
             case Set("forget"):
                 return replace(state, plan=frozenset())
             case Set("choice", feature) | Click("feature", feature):
@@ -109,28 +107,26 @@ class GrowLab(TableLab[GrowState]):
                 replay = self._replay(state)
                 # C5.0 makes some nodes while it prunes, and those have no step.
                 route = replay.grown.nodes.route(node) if node in replay.order else None
-                return replace(state, picked=None if route == state.picked else route, page=0)
+                return replace(state, route=None if route == state.route else route, page=0)
         return super().update(state, event)
 
     def settle(self, old: GrowState, new: GrowState) -> GrowState:
         """When the tree changes, the same node stays in hand if it still can."""
-        if not (old.table.copies.any() and new.table.copies.any()):
+        if old.table.is_empty or new.table.is_empty:
             return new
         was, now, step = self._replay(old), self._replay(new), new.step
         if was is not now and 0 < step == old.step:
-            node = find(now.grown.nodes, was.grown.nodes.route(_node_of_step(was, step)))
+            node = now.grown.nodes.find(was.grown.nodes.route(_node_of_step(was, step)))
             same = int(now.step_of[node]) if node >= 0 else min(step, len(now))
             step = len(now) + 1 if step > len(was) else same
-        is_lost = new.picked is not None and find(now.grown.nodes, new.picked) < 0
-        return replace(new, step=min(step, len(now) + 1), picked=None if is_lost else new.picked)
+        is_lost = new.route is not None and now.grown.nodes.find(new.route) < 0
+        return replace(new, step=min(step, len(now) + 1), route=None if is_lost else new.route)
 
     def tree_of(self, state: GrowState) -> Tree:
         return self.recall(_grown, state.table, state.algorithm, state.plan)[0]
 
     def compare(self, before: GrowState, state: GrowState) -> News:
-        if before.table == state.table or not (
-            before.table.copies.any() and state.table.copies.any()
-        ):
+        if before.table == state.table or before.table.is_empty or state.table.is_empty:
             return News()
         replay, old = self._replay(state), self._replay(before)
         fit, boxes = self._boxes(state)
@@ -140,9 +136,9 @@ class GrowLab(TableLab[GrowState]):
 
     def picture(self, state: GrowState) -> Scene:
         replay, route, data = self._replay(state), self._route(state), state.table.data
-        node, is_finished = find(replay.grown.nodes, route), state.step > len(replay)
-        rows = training_rows(replay.grown, data, node)
-        held = set(state.table.line_of[rows.placed.rows].tolist()) if node else None
+        node, is_finished = replay.grown.nodes.find(route), state.step > len(replay)
+        rows = Subset.grown_at(replay.grown, data, node)
+        held = state.lines_of(rows) if node else None
         decision, asked = replay.fit.growth.decision(node), int(replay.grown.nodes.feature[node])
         *sums, links = node_panels(
             rows, decision, replay.fit.algorithm, asked, state.rows_on_page(held)
@@ -151,11 +147,10 @@ class GrowLab(TableLab[GrowState]):
         fit, boxes = self._boxes(state)
         key = join([legend(state.schema.classes), boxes[0].measure.key], f" {NBSP} ")
         curve = replay.entropy_plot(state.step, self._replay(rival) if rival else None)
-        impurity = boxes[0].measure.impurity
-        left = f"{impurity[0].upper()}{impurity[1:]} left"
+        left = boxes[0].measure.left
         panels: list[Panel] = [(key, self._drawing(state, fit, boxes)), (left, curve), *sums]
         grids = GRIDS
-        if is_finished and state.picked is None:
+        if is_finished and state.route is None:
             first, second = self._ending(state, rival)
             if rival:
                 theirs = tree_svg(self._boxes(rival, self._last(rival))[1], state.schema.classes)
@@ -172,7 +167,7 @@ class GrowLab(TableLab[GrowState]):
         else:
             first, second = _story(replay, node, rows)
         return Scene(
-            join([tag("b", first), second], " "),
+            bold_first(first, second),
             f"{first} {second}\n{left}: {replay.left[min(state.step, len(replay))]:.3f}",
             panels,
             *grids,
@@ -190,22 +185,19 @@ class GrowLab(TableLab[GrowState]):
 
     def _route(self, state: GrowState) -> Route:
         """The way to the node in hand."""
-        if state.picked is not None or not state.table.copies.any():
-            return state.picked or ()
+        if state.route is not None or state.table.is_empty:
+            return state.route or ()
         replay = self._replay(state)
         return replay.grown.nodes.route(_node_of_step(replay, state.step))
 
     def _split_on(self, state: GrowState, feature: int) -> GrowState:
         replay, route = self._replay(state), self._route(state)
-        node = find(replay.grown.nodes, route)
+        node = replay.grown.nodes.find(route)
         decision = replay.fit.growth.decision(node)
-        if feature >= 0 and decision.candidates is None:
+        found = decision.candidates
+        if feature >= 0 and found is None:
             raise ValueError("This node is a leaf whatever you choose. Click another node.")
-        if (
-            feature >= 0
-            and decision.candidates
-            and decision.candidates.verdict[feature] not in POSSIBLE
-        ):
+        if feature >= 0 and found and found.verdict[feature] not in POSSIBLE:
             why = reasons.why_ruled_out(decision, feature, replay.fit.algorithm)
             raise ValueError(f"{state.schema.names[feature]} cannot split this node: {why}.")
         plan = {(own, choice) for own, choice in state.plan if own != route}
@@ -216,7 +208,7 @@ class GrowLab(TableLab[GrowState]):
     def _boxes(self, state: GrowState, step: int | None = None) -> tuple[FittedTree, list[Box]]:
         """The tree as it grew or, at the last step, as it ended, and the part of it to draw."""
         replay = self._replay(state)
-        line = replay.grown.nodes.line(find(replay.grown.nodes, self._route(state)))
+        line = replay.grown.nodes.line(replay.grown.nodes.find(self._route(state)))
         through, fit = {*line, *state.unfolded}, replay.grown
         if (step or state.step) > len(replay):
             return replay.fit, outline(replay.fit, MOST_IN_A_LAB, through=through)
@@ -236,8 +228,8 @@ class GrowLab(TableLab[GrowState]):
     def _drawing(self, state: GrowState, fit: FittedTree, boxes: list[Box]) -> Picture:
         replay, waiting = self._replay(state), self._waiting(state, boxes)
         marks = Marks(waiting=waiting, rows=_resting_rows(state.table, fit, waiting))
-        if state.picked is not None or state.step <= len(replay):
-            node = find(replay.grown.nodes, self._route(state))
+        if state.route is not None or state.step <= len(replay):
+            node = replay.grown.nodes.find(self._route(state))
             marks = replace(marks, focus=node, lit=dict.fromkeys(replay.grown.nodes.line(node), ""))
         return tree_svg(boxes, state.schema.classes, marks)
 
@@ -246,19 +238,16 @@ class GrowLab(TableLab[GrowState]):
         if rival:
             theirs = f"{state.algorithm}'s own tree has {_size(self.tree_of(rival))}."
             return f"Your tree has {_size(tree)}.", theirs
-        first, before = f"The finished tree has {_size(tree)}.", int(grown.spans()[1][0])
+        first, before = f"The finished tree has {_size(tree)}.", len(grown.leaves())
         if before == tree.n_leaves:
             return first, "Edit the table, or step back."
         if state.algorithm == "ID3":
-            return (
-                first,
-                f"It had {before} leaves before useless questions were removed.",
-            )
+            return first, f"It had {before} leaves before useless questions were removed."
         return first, f"It had {before} leaves when it stopped growing."
 
 
 def _grown(table: EditedTable, algorithm: str, plan: Splits) -> tuple[Tree, Replay]:
-    criterion = SQUARED_ERROR if table.lines.schema.target.is_numeric else None
+    criterion = SQUARED_ERROR if table.schema.target.is_numeric else None
     tree = learn(table.data, algorithm_named(algorithm, criterion), dict(plan))
     return tree, Replay(tree.fitted)
 
@@ -281,8 +270,7 @@ def _resting_rows(table: EditedTable, fit: FittedTree, waiting: set[int]) -> dic
 def _story(replay: Replay, node: int, rows: Subset) -> tuple[str, str]:
     schema, algorithm = replay.fit.schema, replay.fit.algorithm
     decision, feature = replay.fit.growth.decision(node), replay.grown.nodes.feature[node]
-    conditions = replay.grown.nodes.conditions(node)
-    place = f"At {words.place(schema, conditions, most=2)} ({words.mix(rows)}):"
+    place = where_it_is(replay.grown, node, rows)
     if decision.outcome != Outcome.SPLIT:
         return place, reasons.why_a_leaf(replay.grown, node)
     if feature == decision.favourite:
@@ -294,7 +282,7 @@ def _story(replay: Replay, node: int, rows: Subset) -> tuple[str, str]:
 
 
 def _size(tree: Tree) -> str:
-    return f"{plural(tree.n_leaves, 'leaf', 'leaves')} and depth {tree.depth}"
+    return f"{leaves(tree.n_leaves)} and depth {tree.depth}"
 
 
 def _feature_cards(state: GrowState) -> Any:

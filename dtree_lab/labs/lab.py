@@ -3,7 +3,7 @@
 controls, clicks, drags --event--> update --> State --> draw --> Scene --> the frame widget
 """
 
-import sys
+import operator
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,23 +17,19 @@ from uuid import uuid4
 import ipywidgets as widgets
 
 from dtree_lab.data.keywords import public
-from dtree_lab.labs import lifetime, page
+from dtree_lab.labs import lifetime, pace, page
 from dtree_lab.labs.controls import Control, ControlBar, Controls
 from dtree_lab.labs.history import History
+from dtree_lab.labs.pace import Pace, Slider
 from dtree_lab.labs.scene import Cell, Click, Copies, Drag, Event, News, Scene, Set, State
 from dtree_lab.learn import status
-from dtree_lab.learn.grow import Algorithm
 
 S = TypeVar("S", bound=State)
-Result = TypeVar("Result")
-Slider = str | int  # a top slider's name, or the line of a row's slider
+Value = TypeVar("Value")
 Cause = tuple[Slider | None, int | None]  # the slider that an event moved, and to which stop
 
 MOST_REMEMBERED = 32
 MOST_SAVED_STOPS = 200
-# Seconds of drawing ahead: around a slider's place, and for one request. An edit waits for one.
-BUDGET, SLICE = 0.12, 0.008
-MOST_REACH = 16  # stops on either side
 UNDO, RESET = Set("undo"), Set("reset")
 
 
@@ -42,6 +38,7 @@ class Lab(widgets.VBox, Generic[S]):
 
     MAIN: Slider = 0  # the slider to reach for first, and the one that a saved page has
     EDITS: ClassVar[tuple[str, ...]] = ()  # the fields of the state that Undo puts back
+    SHAPE: ClassVar[tuple[str, ...]] = ()  # those that decide the tree, and so what its nodes mean
 
     def __init__(self, state: S) -> None:
         self.state = self.opening = state
@@ -50,7 +47,7 @@ class Lab(widgets.VBox, Generic[S]):
         self._history = History(state, self.EDITS)
         self._run: tuple[Slider | None, S] = None, state  # the slider last moved, and from where
         self._serial, self._lock = 0, RLock()
-        self._drawn = lru_cache(maxsize=2 * MOST_REACH + 2)(self._draw)
+        self._drawn = lru_cache(maxsize=2 * pace.MOST_REACH + 2)(self._draw)
         self.scene = self._drawn(state)[0]  # before any widget exists, since it may be refused
         layout = widgets.Layout()
         self.bar = ControlBar(self.handle, self._lock, layout, self.MAIN, self.controls(state))
@@ -69,7 +66,12 @@ class Lab(widgets.VBox, Generic[S]):
         match event:
             case Set("reset"):
                 return self.opening
-            case Set(name, value) if hasattr(state, name):
+            case Set("back" | "next" as way) if main := self.controls(state).get("step"):
+                place = main.position + (1 if way == "next" else -1)
+                return self.update(state, Set("step", min(max(place, 0), main.stops[-1])))
+            case Click("node", node):
+                return replace(state, picked=None if node == state.picked else node)
+            case Set(name, value) | Click("feature" as name, value) if hasattr(state, name):
                 return replace(state, **{name: value})
             case Click("folded", node):
                 return replace(state, unfolded=state.unfolded | {node})
@@ -77,7 +79,8 @@ class Lab(widgets.VBox, Generic[S]):
 
     def settle(self, old: S, new: S) -> S:
         """The new state, with each field within the range that the others now allow."""
-        return new
+        is_same_tree = all(getattr(old, name) == getattr(new, name) for name in self.SHAPE)
+        return new if is_same_tree else replace(new, picked=None, unfolded=frozenset())
 
     def draw(self, state: S) -> Scene:
         raise NotImplementedError
@@ -90,14 +93,10 @@ class Lab(widgets.VBox, Generic[S]):
         """The name and content of a download."""
         raise ValueError("This lab has nothing to download.")
 
-    def recall(self, function: Callable[..., Result], *given: Any) -> Result:
+    def recall(self, function: Callable[..., Value], *given: Any) -> Value:
         """`function(*given)`, remembered, so that a frame redoes only what its move changed."""
-        key = function, *(repr(part) if isinstance(part, Algorithm) else part for part in given)
-        with self._timing(None):
-            result: Result = self._memory.pop(key) if key in self._memory else function(*given)
-        self._memory[key] = result
-        if len(self._memory) > MOST_REMEMBERED:
-            del self._memory[next(iter(self._memory))]
+        with self._pace.timing(None):
+            result: Value = self._memory(function, *given)
         return result
 
     def handle(self, event: Event, gesture: object = None) -> None:
@@ -106,7 +105,7 @@ class Lab(widgets.VBox, Generic[S]):
             if event == RESET or isinstance(event, Click):
                 self.bar.pause()  # or the next tick would replace what was asked for
             slider, position = self._cause(event)
-            with self._showing_result((slider, position)), self._timing(slider):
+            with self._showing_result((slider, position)), self._pace.timing(slider):
                 origin, old = self._origin(slider), self.state
                 if event == UNDO:
                     new = self.settle(old, self._history.undone(old))
@@ -152,27 +151,18 @@ class Lab(widgets.VBox, Generic[S]):
             for part in self.bar, self.frame, self.frame.layout:
                 part.close()
             self._drawn.cache_clear()
-            self._memory.clear()
+            self._memory.cache_clear()
             self._history.states.clear()
             super().close()
 
     # These two are lazy, since a subclass may recall a fit to work out its first state.
     @cached_property
-    def _memory(self) -> dict[Any, Any]:
-        return {}
+    def _memory(self) -> Any:
+        return lru_cache(MOST_REMEMBERED)(operator.call)
 
     @cached_property
-    def _costs(self) -> dict[object, float]:
-        """Seconds for a step of each top slider, of the rows' sliders, and for a fit (None)."""
-        return {}
-
-    @contextmanager
-    def _timing(self, slider: Slider | None) -> Iterator[None]:
-        started, n_modules, kind = time.thread_time(), len(sys.modules), _kind(slider)
-        yield
-        if len(sys.modules) == n_modules:  # an import is paid for only once
-            fading = 1 if slider is None else 0.5
-            self._costs[kind] = max(time.thread_time() - started, fading * self._costs.get(kind, 0))
+    def _pace(self) -> Pace:
+        return Pace()
 
     def _after(self, state: S, event: Event) -> S:
         new = self.update(state, event)
@@ -258,25 +248,21 @@ class Lab(widgets.VBox, Generic[S]):
     def _frame_at(self, slider: Slider, value: Any) -> dict[str, Any] | None:
         event = Set(slider, value) if isinstance(slider, str) else Copies(slider, value)
         try:
-            with self._timing(slider):
+            with self._pace.timing(slider):
                 return self._drawn(self._after(self._origin(slider), event))[1]
         except ValueError:
             return None
 
     def _ahead(self, slider: Slider, have: set[int]) -> dict[str, Any]:
         """Frames for a slider's nearest stops. The browser asks again while there are more."""
-        control, frames, deadline = self._slider(slider), {}, time.monotonic() + SLICE
-        cost = self._costs.get(_kind(slider), self._costs.get(None, 0))
-        reach = min(int(BUDGET / 2 / max(cost, 1e-4)), MOST_REACH)
-        if control is None or not reach:
+        control, frames, deadline = self._slider(slider), {}, time.monotonic() + pace.SLICE
+        if control is None or not (near := self._pace.within_reach(slider, control)):
             return {"frames": {}, "more": False}
-        stops, position = control.stops, control.position
-        near = range(max(position - reach, 0), min(position + reach + 1, len(stops)))
-        wanted = sorted(set(near) - have, key=lambda stop: abs(stop - position))
+        wanted = [stop for stop in near if stop not in have]
         while wanted and time.monotonic() < deadline:
             stop = wanted.pop(0)
-            frames[str(stop)] = self._frame_at(slider, stops[stop])
-        return {"frames": frames, "more": bool(wanted), "stops": len(stops)}
+            frames[str(stop)] = self._frame_at(slider, control.stops[stop])
+        return {"frames": frames, "more": bool(wanted), "stops": len(control.stops)}
 
     def _page(self) -> bytes:
         if (main := self._slider(self.MAIN)) is None:
@@ -306,8 +292,3 @@ class Lab(widgets.VBox, Generic[S]):
         lifetime.shown(self)
         view = {"version_major": 2, "version_minor": 0, "model_id": self._id}
         return {**({page.WIDGET_VIEW: view} if self.comm else {}), **self._saved_output()}
-
-
-def _kind(slider: Slider | None) -> object:
-    """The rows' sliders all cost alike."""
-    return int if isinstance(slider, int) else slider

@@ -9,25 +9,29 @@ from dtree_lab.api.tree import Tree
 from dtree_lab.data.dataset import ColumnOptions, Table
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import listing
-from dtree_lab.labs.controls import Controls, button, dropdown, slider
-from dtree_lab.labs.edited_table import EditedTable, open_table
-from dtree_lab.labs.node_panels import decision_on, node_panels, training_rows
-from dtree_lab.labs.scene import Cell, Click, Event, Scene, Set, node_links
-from dtree_lab.labs.table_editor import PAGE_LINES, TableLab, TableState, feature_options, grown
+from dtree_lab.labs.controls import Controls, button, dropdown, feature_options, slider
+from dtree_lab.labs.edited_table import open_table
+from dtree_lab.labs.panels import (
+    bold_first,
+    decision_on,
+    drawing,
+    node_links,
+    node_panels,
+    with_legend,
+)
+from dtree_lab.labs.scene import Cell, Click, Event, Scene, Set
+from dtree_lab.labs.table_editor import PAGE_LINES, TableLab, TableState, grown
 from dtree_lab.learn.c45 import C45
 from dtree_lab.learn.nodes import LEAF
+from dtree_lab.learn.subset import Subset
 from dtree_lab.views import path
-from dtree_lab.views.markup import NBSP, join, tag
-from dtree_lab.views.outline import MOST_IN_A_LAB, outline
-from dtree_lab.views.theme import legend
-from dtree_lab.views.tree_svg import tree_svg
+from dtree_lab.views.outline import MOST_IN_A_LAB
 
 
 @dataclass(frozen=True, kw_only=True)
 class MissingState(TableState):
     row: int  # the line followed, counted from 1
     feature: int = 0
-    picked: int = 0  # a node
 
 
 @public
@@ -46,9 +50,10 @@ class MissingLab(TableLab[MissingState]):
     """
 
     MAIN = "row"
+    SHAPE = ("table",)
 
     def __init__(self, table: Table | None = None, **options: Unpack[ColumnOptions]) -> None:
-        edited = EditedTable.of(open_table(table, "golf", options))
+        edited = open_table(table, "golf", options)
         if table is None:
             edited = replace(edited.with_cell(11, 0, None), edited=frozenset())
         line = int(np.isnan(edited.lines.cells).any(axis=0).argmax())
@@ -66,19 +71,15 @@ class MissingLab(TableLab[MissingState]):
             case Set("blank"):
                 event = Cell(state.row - 1, state.feature, None)
             case Set("row", row):
-                return replace(state, row=row, page=(row - 1) // PAGE_LINES, picked=0)
+                return replace(state, row=row, page=(row - 1) // PAGE_LINES, picked=None)
             case Cell(line, _, _):
                 state = replace(state, row=line + 1)
-            case Click("node", node):
-                return replace(state, picked=0 if node == state.picked else node)
-            case Click("feature", feature):
-                return replace(state, feature=feature)
+            case Click("node"):  # the followed row stays in sight
+                return replace(super().update(state, event), page=state.page)
         return super().update(state, event)
 
     def settle(self, old: MissingState, new: MissingState) -> MissingState:
-        if old.table == new.table:
-            return new
-        return replace(new, row=min(new.row, len(new.table.lines)), picked=0, unfolded=frozenset())
+        return replace(super().settle(old, new), row=min(new.row, len(new.table.lines)))
 
     def tree_of(self, state: MissingState) -> Tree:
         # Pruning would turn a small table's tree into one leaf after two missing values.
@@ -100,21 +101,19 @@ class MissingLab(TableLab[MissingState]):
             said = f"With these rows, C4.5 finds no question to ask. So row {row} stays whole."
         else:
             said = f"Row {row} has no missing value, so it stays whole."
-        rows = training_rows(fit, table.data, state.picked)
+        rows = Subset.grown_at(fit, table.data, state.picked or 0)
         decision = decision_on(rows, fit.algorithm)
-        held = set(table.line_of[rows.placed.rows].tolist()) if state.picked else None
+        held = state.lines_of(rows) if state.picked else None
         on_screen = state.rows_on_page(held)
         *sums, links = node_panels(rows, decision, fit.algorithm, state.feature, on_screen)
-        through = {*list(reached)[:MOST_IN_A_LAB], *state.unfolded}
-        boxes = outline(fit, MOST_IN_A_LAB, through=through, narrow=True)
         marks = replace(path.marks(reached), focus=state.picked or None)
-        heading = join(["C4.5's tree, before pruning", legend(schema.classes)], f" {NBSP} ")
+        heading = with_legend("C4.5's tree, before pruning", schema.classes)
         panels = [
-            (heading, tree_svg(boxes, schema.classes, marks)),
+            (heading, drawing(fit, state, MOST_IN_A_LAB, marks, narrow=True)),
             ("The leaves that it reaches", path.mixture(fit, reached)),
         ]
         return Scene(
-            join([tag("b", said), steps[-1]], " "),
+            bold_first(said, steps[-1]),
             "\n".join([said, *steps]),
             [*panels, *reversed(sums)],
             "'a b' 1fr 'cd cd' 14em / 1fr 17em",

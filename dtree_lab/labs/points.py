@@ -8,8 +8,7 @@ import numpy as np
 
 from dtree_lab.data.dataset import Schema
 from dtree_lab.data.wording import plural
-from dtree_lab.labs.edited_table import EditedTable
-from dtree_lab.labs.scene import find_row
+from dtree_lab.labs.edited_table import EditedTable, find_row
 from dtree_lab.labs.table_editor import TableState
 from dtree_lab.learn.nodes import Nodes
 from dtree_lab.measures import Array
@@ -17,6 +16,7 @@ from dtree_lab.views.charts import MOST_MARKS
 from dtree_lab.views.plot import Plot, padded
 from dtree_lab.views.theme import ACCENT
 
+HOW_TO_NUMBER = "If a column holds numbers, add numeric=."
 LEAST_STOPS = 21  # of a dragged point along an axis, so that an arrow key always moves it
 
 
@@ -27,9 +27,10 @@ def numeric_options(schema: Schema, but: int = -1) -> list[tuple[Hashable, int]]
 def numeric_feature(schema: Schema, name: Hashable, but: int = -1) -> int:
     """The index of the feature of that name or, with no name, of the first numeric one."""
     allowed = [index for _, index in numeric_options(schema, but)]
+    if not allowed and but < 0:
+        raise ValueError(f"This lab needs a numeric feature. {HOW_TO_NUMBER}")
     if not allowed:
-        needed = "a numeric feature" if but < 0 else "two numeric features"
-        raise ValueError(f"This lab needs {needed}. If a column holds numbers, add numeric=.")
+        raise ValueError(f"This lab needs two numeric features. {HOW_TO_NUMBER}")
     index = allowed[0] if name is None else schema.place(name)
     if index not in allowed:
         names = [schema.names[index] for index in allowed]

@@ -9,30 +9,31 @@ import pandas as pd
 from dtree_lab.api import arguments
 from dtree_lab.api.generating import generate
 from dtree_lab.api.holding_out import hold_out
-from dtree_lab.api.learning import SQUARED_ERROR, AnyAlgorithm
+from dtree_lab.api.learning import AnyAlgorithm
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.columns import UNSEEN
 from dtree_lab.data.dataset import ColumnOptions, Dataset, Names, Table, encode_labelled, listed
 from dtree_lab.data.keywords import public
-from dtree_lab.data.wording import amount, plural
+from dtree_lab.data.wording import amount, leaves
 from dtree_lab.labs.controls import Control, Controls, button, dropdown, scale, slider, switch
-from dtree_lab.labs.edited_table import open_table
+from dtree_lab.labs.edited_table import lab_data
 from dtree_lab.labs.lab import Lab
-from dtree_lab.labs.node_panels import features_to_list, new_rows, without_unseen
+from dtree_lab.labs.panels import bold_first, features_to_list, node_links, with_legend
 from dtree_lab.labs.prune_steps import NO_LIMIT, Parts, Steps
-from dtree_lab.labs.scene import Click, Event, Links, Panel, Scene, Set, State, node_links
+from dtree_lab.labs.scene import Click, Event, Links, Panel, Scene, State
 from dtree_lab.learn.c45 import C45
-from dtree_lab.learn.cart import CART
+from dtree_lab.learn.cart import CART, SQUARED_ERROR
 from dtree_lab.learn.fit import FittedTree, Method, Review
 from dtree_lab.learn.id3 import ID3
 from dtree_lab.learn.nodes import LEAF
 from dtree_lab.learn.prune import flipped
+from dtree_lab.learn.subset import Subset
 from dtree_lab.measures import Array
 from dtree_lab.views import charts, pruning, reasons, words
-from dtree_lab.views.markup import INK, NBSP, join, tag
+from dtree_lab.views.markup import INK, NBSP, tag
 from dtree_lab.views.outline import outline
 from dtree_lab.views.plot import Axes, Plot
-from dtree_lab.views.theme import CHANGED, FAINT, ems, legend
+from dtree_lab.views.theme import CHANGED, FAINT, ems
 from dtree_lab.views.tree_svg import Marks, tree_svg
 
 MOST_NODES, SMALL_TREE, LISTED_ROWS = 12, 25, 8
@@ -55,7 +56,6 @@ class PruneState(State):
     step: int = 0
     shows_test: bool = False
     flips: frozenset[int] = frozenset()  # the nodes that were cut or restored by hand
-    picked: int | None = None  # the latest of them
 
 
 @public
@@ -97,7 +97,7 @@ class PruneLab(Lab[PruneState]):
             raise ValueError(f'ties= must be "prune" or "keep", not {ties!r}.')
         if table is None and validation is not None:
             raise ValueError("Give the training rows too, as in prune(train, validation=rows).")
-        data = open_table(generate("picnic", 600) if table is None else table, "", options, None)
+        data = lab_data(generate("picnic", 600) if table is None else table, options)
         self._has_amounts = data.schema.target.is_numeric
         if self._has_amounts and (noise or listed(prefer)):
             name = data.schema.target.name
@@ -119,7 +119,7 @@ class PruneLab(Lab[PruneState]):
     @property
     def validation(self) -> pd.DataFrame:
         """The validation rows, with their noise."""
-        return without_unseen(self._steps(self.state).parts.validation).to_frame()
+        return self._steps(self.state).parts.validation.without_unseen().to_frame()
 
     @property
     def test(self) -> pd.DataFrame:
@@ -153,9 +153,6 @@ class PruneLab(Lab[PruneState]):
 
     def update(self, state: PruneState, event: Event) -> PruneState:
         match event:
-            case Set("back" | "next" as way):
-                step = state.step + 1 if way == "next" else state.step - 1
-                return replace(state, step=min(max(step, 0), self._last(state)))
             case Click("node", node):
                 nodes = self._fit(state).nodes
                 is_open = nodes.feature[node] != LEAF or node in self._pruned(state)
@@ -194,7 +191,7 @@ class PruneLab(Lab[PruneState]):
             panels.append(("The whole tree", charts.silhouette(fit, 720, 80, focus)))
             grid = f"'ab e' 7em {grid}"
         return Scene(
-            join([tag("b", said[0]), *said[1:]], " "),
+            bold_first(*said),
             " ".join(said),
             panels,
             grid,
@@ -295,7 +292,7 @@ class PruneLab(Lab[PruneState]):
         if through - {box.node for box in boxes if not box.folded}:
             boxes = outline(shown, most, through=through, narrow=True)
         boxes = [replace(b, answer=f"{b.answer} ✂") if b.node in pruned else b for b in boxes]
-        heading = join([f"{fit.algorithm.name}'s tree", legend(fit.schema.classes)], f" {NBSP} ")
+        heading = with_legend(f"{fit.algorithm.name}'s tree", fit.schema.classes)
         return heading, tree_svg(boxes, fit.schema.classes, Marks(focus, cut=faint))
 
 
@@ -326,7 +323,7 @@ def _is_small(fit: FittedTree) -> bool:
 
 
 def _leaves(fit: FittedTree) -> str:
-    return plural(fit.nodes.spans()[1][0], "leaf", "leaves")
+    return leaves(len(fit.nodes.leaves()))
 
 
 def _figure(fit: FittedTree, error: float) -> str:
@@ -361,7 +358,7 @@ def _error_bars(fit: FittedTree, errors: Array, weights: Array) -> Any:
 
 def _weighed(fit: FittedTree, review: Review, place: int) -> str:
     """The figures that decided one node."""
-    if review.alpha is not None:
+    if review.method == Method.WEAKEST_LINK:
         alpha = words.mean(review.alpha[place], review.alpha[place])
         return f"The marked node is the weakest link, at alpha = {alpha}."
     digits, estimates = pruning.decimal_places(review, place), pruning.estimates(review, place)
@@ -375,10 +372,10 @@ def _weighed(fit: FittedTree, review: Review, place: int) -> str:
 
 def _validation_rows(fit: FittedTree, rows: Dataset, node: int) -> tuple[Panel, Links]:
     """Those that reach a node, with the features that are asked on the way."""
-    found = np.sort(new_rows(fit, rows, node).placed.rows)
+    found = np.sort(Subset.reaching(fit, rows, node).placed.rows)
     asked = [*fit.growth.nodes.feature[fit.nodes.line(node)][::-1], *sorted(fit.nodes.tested())]
     most = 3 if all(ems(str(name)) < 5 for name in fit.schema.names) else 2
     features = features_to_list(rows, asked, most)
-    table = charts.row_list(without_unseen(rows), found, features, LISTED_ROWS)
+    table = charts.row_list(rows.without_unseen(), found, features, LISTED_ROWS)
     heading = "Node's validation rows" if node else "Validation rows"
     return (heading, table), node_links(fit, rows.take(found[:LISTED_ROWS]))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
@@ -10,10 +11,9 @@ from dtree_lab.api.tree import Tree
 from dtree_lab.data.dataset import Dataset
 from dtree_lab.learn import cost_complexity, prune
 from dtree_lab.learn.c45 import C45
-from dtree_lab.learn.fit import Action, FittedTree, Method, Review
+from dtree_lab.learn.fit import Action, FittedTree, Method
 from dtree_lab.learn.id3 import ID3
 from dtree_lab.measures import Array
-from dtree_lab.views import pruning
 
 NO_LIMIT = 11  # the depth slider's last stop
 ON_CURVE = 50  # steps: a long curve has this many of the last, and as many spread over the rest
@@ -52,7 +52,7 @@ class Parts:
             fit = replace(whole, nodes=whole.growth.nodes.copy(), reviews=[])
             fit.nodes.make_leaves(level)
             if isinstance(whole.algorithm, C45):
-                prune.collapse(fit)
+                prune.collapse(fit.nodes)
             elif isinstance(whole.algorithm, ID3) and np.isnan(self.train.cells).any():
                 prune.fold(fit)
             errors.append(self.errors(fit))
@@ -70,21 +70,24 @@ class Steps:
         elif method == Method.WEAKEST_LINK:
             self.tree.fitted.apply(cost_complexity.weakest_links(self.tree.fitted))
         self.parts, self.method = parts, method
-        self.weighings: list[tuple[Review, int]] = [
-            step for step in pruning.weighings(self.tree.fitted) if step[0].method == method
-        ]
+        reviews = self.tree.fitted.reviews
+        self.weighings = [(review, n) for review in reviews for n in range(len(review.ids))]
 
     def __len__(self) -> int:
         return len(self.weighings)
 
     def after(self, step: int) -> FittedTree:
-        if step >= len(self):
-            return self.tree.fitted
-        review, place = self.weighings[step]
-        fit = replace(pruning.just_before(self.tree.fitted, review, place), reviews=[])
+        """The tree as it stood when the next node came to be weighed."""
+        whole = self.tree.fitted
+        if step >= len(self) or whole.unreviewed is None:
+            return whole
+        (last, place), nodes = self.weighings[step], whole.unreviewed.copy()
+        for review in takewhile(lambda review: review is not last, whole.reviews):
+            review.carry_out(nodes)
+        last.carry_out(nodes, place)
         if self.method == Method.PRE_PRUNING:
-            fit.nodes.make_leaves(review.ids[place:])  # not grown yet
-        return fit
+            nodes.make_leaves(last.ids[place:])  # not grown yet
+        return replace(whole, nodes=nodes, reviews=[])
 
     def cut_by(self, step: int) -> set[int]:
         done = self.weighings[:step]

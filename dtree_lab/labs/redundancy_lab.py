@@ -72,7 +72,7 @@ class RedundancyLab(Lab[RedundancyState]):
         if most:
             redundancy, by_hand = max(1 - entropy / most, 0), 1 - round(entropy, 3) / round(most, 3)
             last = f"redundancy = 1 − {entropy:.3f}/{most:.3f} = {redundancy:.1%}"
-            last += "" if last.endswith(f" {by_hand:.1%}") else f" {UNROUNDED}"
+            last += "" if f"{by_hand:.1%}" == f"{redundancy:.1%}" else f" {UNROUNDED}"
         lines = [
             f"{plural(counts.total(), 'letter')}, {len(counts)} different",
             f"entropy = {entropy:.3f} bits a letter",

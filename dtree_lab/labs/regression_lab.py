@@ -8,27 +8,25 @@ import numpy as np
 
 from dtree_lab.api import arguments
 from dtree_lab.api.generating import generate
-from dtree_lab.api.learning import SQUARED_ERROR, learn
+from dtree_lab.api.learning import learn
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.dataset import ColumnOptions, Dataset, Table
 from dtree_lab.data.keywords import public
-from dtree_lab.data.wording import plural
+from dtree_lab.data.wording import leaves, plural
 from dtree_lab.labs import points
 from dtree_lab.labs.controls import Controls, dropdown, slider
 from dtree_lab.labs.edited_table import CLASS, EditedTable, open_table
-from dtree_lab.labs.node_panels import node_panels, training_rows
-from dtree_lab.labs.scene import Click, Drag, Event, Scene, node_links
+from dtree_lab.labs.panels import bold_first, drawing, node_links, node_panels
+from dtree_lab.labs.scene import Drag, Event, Scene
 from dtree_lab.labs.table_editor import TableLab, TableState
-from dtree_lab.learn.cart import CART
+from dtree_lab.learn.cart import CART, SQUARED_ERROR
 from dtree_lab.learn.fit import FittedTree
-from dtree_lab.learn.nodes import LEAF
+from dtree_lab.learn.subset import Subset
 from dtree_lab.measures import Array
 from dtree_lab.views import charts, words
-from dtree_lab.views.markup import INK, Picture, join, tag
-from dtree_lab.views.outline import outline
+from dtree_lab.views.markup import INK, Picture, tag
 from dtree_lab.views.plot import Axes, Plot
 from dtree_lab.views.theme import ACCENT, CHANGED
-from dtree_lab.views.tree_svg import Marks, tree_svg
 
 DEEPEST = 8
 
@@ -37,7 +35,6 @@ DEEPEST = 8
 class RegressionState(TableState):
     feature: int
     depth: int
-    picked: int = 0  # a node of the tree
 
 
 @public
@@ -56,6 +53,7 @@ class RegressionLab(TableLab[RegressionState]):
     """
 
     MAIN = "depth"
+    SHAPE = ("table", "feature", "depth")
 
     def __init__(
         self,
@@ -65,10 +63,10 @@ class RegressionLab(TableLab[RegressionState]):
         **options: Unpack[ColumnOptions],
     ) -> None:
         arguments.number("depth=", depth, 0, DEEPEST, whole=True)
-        table = generate("wave", rows=16, noise=0.15, seed=26) if table is None else table
-        data = open_table(table, "", options, amounts=True)
-        across = points.numeric_feature(data.schema, feature)
-        super().__init__(RegressionState(EditedTable.of(data), feature=across, depth=int(depth)))
+        wave = generate("wave", rows=16, noise=0.15, seed=26)
+        edited = open_table(table, wave, options, amounts=True)
+        across = points.numeric_feature(edited.schema, feature)
+        super().__init__(RegressionState(edited, feature=across, depth=int(depth)))
 
     def controls(self, state: RegressionState) -> Controls:
         controls = {"depth": slider("depth limit", state.depth, 0, DEEPEST)}
@@ -83,14 +81,7 @@ class RegressionLab(TableLab[RegressionState]):
                 place = {state.feature: x, CLASS: y}
                 table = points.dragged(self.opening.table, state.table, row, place)
                 return replace(state, table=table)
-            case Click("node", node):
-                return replace(state, picked=0 if node == state.picked else node, page=0)
         return super().update(state, event)
-
-    def settle(self, old: RegressionState, new: RegressionState) -> RegressionState:
-        if (old.table, old.feature, old.depth) == (new.table, new.feature, new.depth):
-            return new
-        return replace(new, picked=0, unfolded=frozenset())
 
     def tree_of(self, state: RegressionState) -> Tree:
         return self.recall(_tree, state.table, state.feature, state.depth)
@@ -101,16 +92,16 @@ class RegressionLab(TableLab[RegressionState]):
         if not len(data):
             note = f"No row has a value of {name}, so there is nothing to draw."
             return Scene(note, note)
-        tree, node = self.tree_of(state), state.picked
+        tree, node = self.tree_of(state), state.picked or 0
         fit, nodes = tree.fitted, tree.fitted.nodes
         error = nodes.sum_over_leaves(nodes.squared_error)[0] / len(data)
         said = [
-            f"The tree has {plural(tree.n_leaves, 'leaf', 'leaves')}.",
+            f"The tree has {leaves(tree.n_leaves)}.",
             f"Its mean squared error on these rows is {words.mean(error, error)}.",
         ]
         if n_missing := state.table.copies.sum() - len(data):
             said.append(f"It leaves out {plural(n_missing, 'row')} with a missing value.")
-        rows = training_rows(fit, data, node)
+        rows = Subset.grown_at(fit, data, node)
         held = set(line_of[rows.placed.rows].tolist()) if node else None
         if node:
             said.append(f"The marked node has {words.mix(rows)}.")
@@ -120,16 +111,15 @@ class RegressionLab(TableLab[RegressionState]):
             rows, fit.growth.decision(node), fit.algorithm, 0, on_page
         )
         most = 13 if tree.depth <= 3 else 9  # nodes, so that their labels fit
-        boxes = outline(fit, most, through=state.unfolded)
         staircase, residuals = self._plots(state, fit)
         panels = [
             ("The rows, and what the tree predicts", staircase),
             ("Residuals", residuals),
-            ("Tree", tree_svg(boxes, (), Marks(node or None))),
+            ("Tree", drawing(fit, state, most)),
             ("Working", sums),
         ]
         return Scene(
-            join([tag("b", said[0]), *said[1:]], " "),
+            bold_first(*said),
             " ".join(said),
             panels,
             "'a bd' 6fr 'c c' 5fr / 3fr 2fr",
@@ -184,8 +174,7 @@ def _tree(table: EditedTable, feature: int, depth: int) -> Tree:
 
 def _staircase(fit: FittedTree, across: tuple[float, float]) -> tuple[Array, Array]:
     """The corners of the prediction. It stays flat beyond the rows."""
-    ids = fit.nodes.in_tree()
-    cuts = np.sort(fit.nodes.threshold[ids[fit.nodes.feature[ids] != LEAF]])
+    cuts = np.sort(fit.nodes.threshold[fit.nodes.questions()])
     edges = np.array([across[0], *cuts, across[1]])
     return edges.repeat(2)[1:-1], fit.predict(edges[None, 1:]).repeat(2)
 

@@ -1,14 +1,10 @@
 """What goes into a lab, an event, and what comes out, a scene."""
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from dtree_lab.data.dataset import Dataset
-from dtree_lab.learn.fit import FittedTree
-from dtree_lab.learn.subset import Split
-from dtree_lab.views.formula import Working
-from dtree_lab.views.markup import Picture, join, row_id, still, tag
+from dtree_lab.views.markup import Picture, join, still, tag
 
 Panel: TypeAlias = tuple[Any, Any]  # a heading and a body: text, Markup or a Picture
 Links: TypeAlias = Mapping[str, list[str]]  # a mark, such as "node 3", and the ids of its rows
@@ -63,6 +59,7 @@ Event: TypeAlias = Set | Click | Drag | Copies | Cell
 class State:
     """All that a lab's picture depends on. Every field of a subclass must be hashable."""
 
+    picked: int | None = None  # the node that was clicked
     unfolded: frozenset[int] = frozenset()  # folded nodes that were clicked open
 
 
@@ -110,41 +107,6 @@ class News:
 
     text: str = ""
     nodes: Collection[int] = ()
-
-
-def working_panel(working: Working, terse: bool = False, title: str = "") -> Panel:
-    """The arithmetic. A terse panel leaves out the sentences."""
-    look = "dl-working dl-terse" if terse else "dl-working"
-    return title or working.title, tag("div", working.to_html(), class_=look)
-
-
-def node_links(fit: FittedTree, rows: Dataset) -> Links:
-    """The rows that pass each node. Give only the rows that are on screen."""
-    ids, links = [row_id(name) for name in rows.row_names], dict[str, list[str]]()
-    for at_depth, _ in fit.journey(rows.cells):
-        for row, node in zip(at_depth.rows.tolist(), at_depth.at.tolist(), strict=True):
-            links.setdefault(f"node {node}", []).append(ids[row])
-            links.setdefault(f"branch {node}", []).append(ids[row])
-    return links
-
-
-def term_links(split: Split, rows: Dataset) -> Links:
-    """The rows that each term of a split's working counts. Give the node's rows on screen."""
-    links = dict[str, list[str]]()
-    for branch, condition in enumerate(split.branches):
-        for row in condition.holds(rows.cells).nonzero()[0].tolist():
-            label = "*" if rows.schema.target.is_numeric else rows.labels[row]
-            for term in dict.fromkeys([f"{branch},{label}", f"{branch},*", f"*,{label}", "*,*"]):
-                links.setdefault(f"term {term}", []).append(row_id(rows.row_names[row]))
-    return links
-
-
-def find_row(data: Dataset, name: Hashable) -> int:
-    """The place of a row, from its name or from its `data-row`."""
-    for place, own in enumerate(data.row_names.tolist()):
-        if own == name or row_id(own) == str(name):
-            return place
-    raise ValueError(f"The table has no row named {name!r}.")
 
 
 def _as_still(body: Any) -> Any:

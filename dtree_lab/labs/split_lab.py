@@ -1,7 +1,7 @@
 """Edit the rows, and watch them travel down the branches of one question."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Unpack
 
 import numpy as np
@@ -10,10 +10,11 @@ from markupsafe import Markup
 from dtree_lab.data.dataset import ColumnOptions, Dataset, Table
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import plural
-from dtree_lab.labs.controls import Controls, dropdown, switch
-from dtree_lab.labs.edited_table import EditedTable, open_table
-from dtree_lab.labs.scene import Click, Event, Scene, term_links, working_panel
-from dtree_lab.labs.table_editor import TableLab, TableState, feature_options
+from dtree_lab.labs.controls import Controls, dropdown, feature_options, switch
+from dtree_lab.labs.edited_table import open_table
+from dtree_lab.labs.panels import term_links, working_panel
+from dtree_lab.labs.scene import Scene
+from dtree_lab.labs.table_editor import TableLab, TableState
 from dtree_lab.learn.subset import Split, Subset
 from dtree_lab.measures import Array, impurity
 from dtree_lab.views import charts, words, working
@@ -30,7 +31,6 @@ MOST_BRANCHES, MOST_UNFOLDED, MOST_LISTED = 12, 60, 6
 class SplitState(TableState):
     feature: int
     asked: bool = True
-    picked: int = 0  # a node
 
 
 @public
@@ -48,27 +48,20 @@ class SplitLab(TableLab[SplitState]):
         windy = true: 3 no, 3 yes, entropy 1.000
     """
 
+    SHAPE = ("feature",)
+
     def __init__(
         self, table: Table | None = None, feature: Hashable = None, **options: Unpack[ColumnOptions]
     ) -> None:
-        data = open_table(table, "fish", options)
-        index = 0 if feature is None else data.schema.place(feature)
-        super().__init__(SplitState(EditedTable.of(data), feature=index))
+        edited = open_table(table, "fish", options)
+        index = 0 if feature is None else edited.schema.place(feature)
+        super().__init__(SplitState(edited, feature=index))
 
     def controls(self, state: SplitState) -> Controls:
         return {
             "feature": dropdown("split on", state.feature, feature_options(state.schema)),
             "asked": switch("send the rows down", state.asked),
         }
-
-    def update(self, state: SplitState, event: Event) -> SplitState:
-        match event:
-            case Click("node", node):
-                return replace(state, picked=0 if node == state.picked else node, page=0)
-        return super().update(state, event)
-
-    def settle(self, old: SplitState, new: SplitState) -> SplitState:
-        return new if old.feature == new.feature else replace(new, picked=0, unfolded=frozenset())
 
     def picture(self, state: SplitState) -> Scene:
         data, classes = state.table.data, state.schema.classes
@@ -78,7 +71,8 @@ class SplitLab(TableLab[SplitState]):
         split = Subset.whole(data).best_split(state.feature)
         most = MOST_UNFOLDED if state.unfolded else MOST_BRANCHES
         parts = _parts(data, split, most)
-        picked = state.picked if state.asked and len(parts.get(state.picked, ("", ()))[1]) else 0
+        picked = state.picked or 0
+        picked = picked if state.asked and len(parts.get(picked, ("", ()))[1]) else 0
         held = set(state.table.line_of[parts[picked][1]].tolist()) if picked else None
         on_screen = state.rows_on_page(held)
         links = {

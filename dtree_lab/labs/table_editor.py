@@ -16,13 +16,15 @@ from dtree_lab.data.spelling import GAP
 from dtree_lab.data.write import table_bytes
 from dtree_lab.labs import controls
 from dtree_lab.labs.controls import Control
-from dtree_lab.labs.edited_table import CLASS, EditedTable
-from dtree_lab.labs.lab import Lab, Slider
-from dtree_lab.labs.scene import Cell, Copies, Event, Scene, Set, State, find_row
+from dtree_lab.labs.edited_table import CLASS, EditedTable, find_row
+from dtree_lab.labs.lab import Lab
+from dtree_lab.labs.pace import Slider
+from dtree_lab.labs.scene import Cell, Click, Copies, Event, Scene, Set, State
 from dtree_lab.learn.id3 import ID3
+from dtree_lab.learn.subset import Subset
 from dtree_lab.measures import Array
 from dtree_lab.views.markup import join, row_id, tag
-from dtree_lab.views.theme import colour, ems, shape
+from dtree_lab.views.theme import ems, symbol
 
 PAGE_LINES, PAGE_FEATURES = 17, 20
 MOST_LISTED = 60  # values that a cell offers
@@ -37,7 +39,7 @@ class TableState(State):
 
     @property
     def schema(self) -> Schema:
-        return self.table.lines.schema
+        return self.table.schema
 
     def on_page(self, held: Collection[int] | None = None) -> tuple[Array, int, int]:
         """The lines in the editor, their page and the pages in all. A long table lists `held`."""
@@ -47,6 +49,10 @@ class TableState(State):
         n_pages = -(-len(lines) // PAGE_LINES)
         page = min(self.page, n_pages - 1)
         return lines[page * PAGE_LINES :][:PAGE_LINES], page, n_pages
+
+    def lines_of(self, rows: Subset) -> set[int]:
+        """The lines that some rows of `table.data` are copies of."""
+        return set(self.table.line_of[rows.placed.rows].tolist())
 
     def rows_on_page(self, held: Collection[int] | None = None) -> Dataset:
         """The rows on screen that are held and have a copy, for `node_links` and `term_links`."""
@@ -71,7 +77,7 @@ class TableLab(Lab[T]):
     @property
     def tree(self) -> Tree:
         """The whole tree of the table as edited."""
-        if not self.state.table.copies.any():
+        if self.state.table.is_empty:
             raise ValueError(NOTHING_LEFT)
         return self.tree_of(self.state)
 
@@ -127,13 +133,15 @@ class TableLab(Lab[T]):
                 return replace(state, table=table.with_copies(line, count))
             case Cell(line, column, value):
                 return replace(state, table=table.with_cell(line, column, value))
+            case Click("node", _):
+                state = replace(state, page=0)  # the editor will list that node's rows
             case Set("add_row"):
                 last_page = len(table.lines) // PAGE_LINES
                 return replace(state, table=table.with_new_line(), page=last_page)
         return super().update(state, event)
 
     def draw(self, state: T) -> Scene:
-        if not state.table.copies.any():
+        if state.table.is_empty:
             return Scene(NOTHING_LEFT, NOTHING_LEFT)
         return self.picture(state)
 
@@ -166,12 +174,9 @@ class TableLab(Lab[T]):
         return {"editor": html, "copies": table.copies[lines].tolist(), "looks": looks}
 
 
-def grown(table: EditedTable, algorithm: AnyAlgorithm) -> Tree:
-    return learn(table.data, algorithm)
-
-
-def feature_options(schema: Schema) -> list[tuple[Hashable, int]]:
-    return [(name, index) for index, name in enumerate(schema.names)]
+def grown(table: EditedTable, algorithm: AnyAlgorithm, features: tuple[int, ...] = ()) -> Tree:
+    """The tree of the table, or of just some of its features."""
+    return learn(table.data.select(list(features)) if features else table.data, algorithm)
 
 
 def _look(line: int, table: EditedTable, scene: Scene) -> str:
@@ -184,7 +189,7 @@ def _look(line: int, table: EditedTable, scene: Scene) -> str:
 def _editor_html(
     table: EditedTable, lines: tuple[int, ...], pages: tuple[int, int], feature_page: int
 ) -> Markup:
-    features = range(len(table.lines.schema.features))
+    features = range(len(table.schema.features))
     n_feature_pages = -(-len(features) // PAGE_FEATURES)
     feature_page = min(feature_page, n_feature_pages - 1)
     indices = [*features[feature_page * PAGE_FEATURES :][:PAGE_FEATURES], CLASS]
@@ -204,12 +209,12 @@ def _editor_html(
 
 def _line(table: EditedTable, line: int, cells: tuple[Markup, ...]) -> Markup:
     name, code = table.lines.row_names[line], table.lines.labels[line]
-    classes = table.lines.schema.classes
-    symbol = classes and tag("span", shape(code, classes), style=f"color:{colour(code, classes)}")
+    classes = table.schema.classes
+    mark = classes and symbol(code, classes)
     star = tag("span", "✱", class_="dl-news", title="edited") if line in table.edited else None
     label = f"copies of row {name}"
     slider = tag("input", type="range", min=0, max=table.most_copies, aria_label=label)
-    heading = tag("th", symbol, str(name), star, title=name)
+    heading = tag("th", mark, str(name), star, title=name)
     copies = tag("td", slider, tag("span"))
     return tag("tr", heading, cells, copies, data_row=row_id(name), data_line=line)
 

@@ -13,7 +13,7 @@ from dtree_lab.data.dataset import as_frame
 from dtree_lab.data.question import ReadOptions
 from dtree_lab.data.read import read_with_report
 from dtree_lab.data.spelling import is_gap
-from dtree_lab.labs.edited_table import CLASS, EditedTable, open_table
+from dtree_lab.labs.edited_table import CLASS, EditedTable, lab_data
 from dtree_lab.measures import Array
 
 # A row's place in the file, a column's name, and a value. The column None holds the row's copies.
@@ -67,7 +67,7 @@ class TableSource:
             keywords = self.keywords(frame.columns[-1])
         used = frame.drop(columns=[name for name in self.having("ignore") if name in frame])
         options: Any = keywords
-        data = open_table(used.reset_index(drop=True), "", options, amounts=None)
+        data = lab_data(used.reset_index(drop=True), options)
         table = EditedTable.of(replace(data, row_names=frame.index.to_numpy()[data.row_names]))
         return OpenedTable(self, frame, report, keywords, table, data.row_names)
 
@@ -88,7 +88,7 @@ class OpenedTable:
 
     def edited(self, edits: Edits) -> EditedTable:
         """With the edits made. Those in rows and columns that are not in use are passed over."""
-        table, schema = self.table, self.table.lines.schema
+        table, schema = self.table, self.table.schema
         for _ in range(self._n_rows(edits) - len(self.frame)):
             table = table.with_new_line()
         lines = {self.place_of(line): line for line in range(len(table.lines))}
@@ -112,7 +112,7 @@ class OpenedTable:
         places = [self.place_of(line) for line in lines]
         for name, cells in table.lines.to_frame().iloc[lines].items():
             frame[name] = _overlaid(frame[name], places, cells)
-        frame = frame[sorted(frame, key=lambda name: name == table.lines.schema.target.name)]
+        frame = frame[sorted(frame, key=lambda name: name == table.schema.target.name)]
         names = [*self.frame.index, *table.lines.row_names[len(self.places) :]]
         frame.index, copies = pd.Index(names, name=self.frame.index.name), np.ones(len(frame), int)
         frame.attrs = dict(self.frame.attrs)
@@ -135,7 +135,7 @@ class OpenedTable:
         return self.keywords.get("weights", self.frame.attrs.get("weights"))
 
     def role_of(self, name: Hashable) -> str:
-        schema = self.table.lines.schema
+        schema = self.table.schema
         for column in (*schema.features, schema.target):
             if column.name == name:
                 return "numeric" if column.is_numeric else "categorical"
@@ -143,7 +143,7 @@ class OpenedTable:
 
     def _unlabelled(self, edits: Edits) -> set[int]:
         """The rows whose class was blanked while that column was a feature."""
-        target = self.table.lines.schema.target.name
+        target = self.table.schema.target.name
         return {place for place, name, value in edits if name == target and is_gap(value)}
 
     def _n_rows(self, edits: Edits) -> int:
@@ -152,7 +152,7 @@ class OpenedTable:
 
 def source_of(table: Any, options: Any) -> TableSource:
     """From the table and the keywords that a lab is given."""
-    data = open_table(table, "", options, amounts=None)
+    data = lab_data(table, options)
     frame, weights = as_frame(table, options.get("columns")), options.get("weights")
     if pd.api.types.is_list_like(weights):
         frame, weights = frame.assign(copies=np.asarray(weights)), "copies"

@@ -6,7 +6,6 @@ from typing import Unpack
 
 import numpy as np
 
-from dtree_lab.api.learning import learn
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.columns import show_number
 from dtree_lab.data.dataset import ColumnOptions, Table
@@ -15,29 +14,23 @@ from dtree_lab.data.wording import plural
 from dtree_lab.labs import points
 from dtree_lab.labs.controls import Controls, dropdown, slider
 from dtree_lab.labs.edited_table import EditedTable, open_table
-from dtree_lab.labs.node_panels import training_rows
-from dtree_lab.labs.scene import (
-    Click,
-    Drag,
-    Event,
-    News,
-    Panel,
-    Scene,
-    Set,
+from dtree_lab.labs.panels import (
+    bold_first,
+    drawing,
     node_links,
     term_links,
+    with_legend,
     working_panel,
 )
-from dtree_lab.labs.table_editor import TableLab, TableState
+from dtree_lab.labs.scene import Drag, Event, News, Scene, Set
+from dtree_lab.labs.table_editor import TableLab, TableState, grown
 from dtree_lab.learn.id3 import ID3
 from dtree_lab.learn.subset import Subset
 from dtree_lab.measures import TIE, Array, first_best
 from dtree_lab.views import charts, working
-from dtree_lab.views.markup import NBSP, join, tag
-from dtree_lab.views.outline import outline
+from dtree_lab.views.markup import Picture
 from dtree_lab.views.plot import Axes, Plot
-from dtree_lab.views.theme import ACCENT, FAINT, legend
-from dtree_lab.views.tree_svg import Marks, tree_svg
+from dtree_lab.views.theme import ACCENT, FAINT
 from dtree_lab.views.writer import Writer
 
 DEEPEST, MOST_NODES, MOST_DOTS = 8, 15, 40
@@ -50,7 +43,6 @@ class ThresholdState(TableState):
     other: int  # up the plane; the same as `feature` if the table has no second number
     cut: int = 1  # which candidate, counted from 1
     depth: int = 3
-    picked: int = 0  # a node of the tree
 
 
 @public
@@ -68,14 +60,15 @@ class ThresholdLab(TableLab[ThresholdState]):
     """
 
     MAIN = "cut"
+    SHAPE = ("table", "feature", "other", "depth")
 
     def __init__(
         self, table: Table | None = None, feature: Hashable = None, **options: Unpack[ColumnOptions]
     ) -> None:
-        data = open_table(table, "golf", options)
-        first = points.numeric_feature(data.schema, feature)
-        other = next((index for _, index in points.numeric_options(data.schema, first)), first)
-        super().__init__(ThresholdState(EditedTable.of(data), feature=first, other=other))
+        edited = open_table(table, "golf", options)
+        first = points.numeric_feature(edited.schema, feature)
+        other = next((index for _, index in points.numeric_options(edited.schema, first)), first)
+        super().__init__(ThresholdState(edited, feature=first, other=other))
 
     def controls(self, state: ThresholdState) -> Controls:
         controls = {
@@ -96,17 +89,13 @@ class ThresholdLab(TableLab[ThresholdState]):
                 place = {state.other: y, state.feature: x}
                 table = points.dragged(self.opening.table, state.table, row, place)
                 return replace(state, table=table)
-            case Click("node", node):
-                return replace(state, picked=0 if node == state.picked else node, page=0)
         return super().update(state, event)
 
     def settle(self, old: ThresholdState, new: ThresholdState) -> ThresholdState:
         """An edit leaves the cut as near as it can to where it was."""
         if old.table != new.table and len(cuts := self._cuts(old)[0]):
             new = replace(new, cut=self._nearest(new, cuts[old.cut - 1]))
-        if _tree_settings(old) != _tree_settings(new):
-            new = replace(new, picked=0, unfolded=frozenset())
-        return replace(new, cut=max(min(new.cut, len(self._cuts(new)[0])), 1))
+        return replace(super().settle(old, new), cut=max(min(new.cut, len(self._cuts(new)[0])), 1))
 
     def compare(self, before: ThresholdState, state: ThresholdState) -> News:
         (old, old_gains), (new, new_gains) = self._cuts(before), self._cuts(state)
@@ -124,21 +113,18 @@ class ThresholdLab(TableLab[ThresholdState]):
         said = f"{name} <= {show_number(cuts[at])} gains {gains[at]:.3f}."
         split = Subset.whole(data).split(state.feature, float(cuts[at]))
         sums = working.of_split(Writer(schema.classes, digits=3, most_terms=6), split)
-        tree, held = self.recall(_tree, *_tree_settings(state)), None
+        tree, held = self._tree(state), None
         if state.picked:
-            rows = training_rows(tree.fitted, data.select(_pair(state)), state.picked)
-            held = set(state.table.line_of[rows.placed.rows].tolist())
+            rows = Subset.grown_at(tree.fitted, data.select(_pair(state)), state.picked)
+            held = state.lines_of(rows)
         on_page, any_cut = state.rows_on_page(held), replace(state, cut=1)
         curve = self.recall(self._curve, any_cut).copy()
         curve.handle("cut", x=cuts[at], title="The cut")
         curve.dot(cuts[at], gains[at], ACCENT, pointer_events="none")
         panels = [
-            (
-                join(["Gain", legend(schema.classes)], f" {NBSP} "),
-                curve.picture("The gain of each cut"),
-            ),
+            (with_legend("Gain", schema.classes), curve.picture("The gain of each cut")),
             working_panel(sums, terse=True, title="Working"),
-            self.recall(self._drawing, any_cut),
+            ("Tree", self.recall(self._drawing, any_cut)),
         ]
         grids = "'a c' 1fr 'b b' auto / 1fr 1fr", "'a' 1fr 'bc' 1fr / 1fr"
         if state.other != state.feature:
@@ -148,7 +134,7 @@ class ThresholdLab(TableLab[ThresholdState]):
             panels.append((heading, plane.picture(heading)))
             grids = "'a d' 1fr 'b c' minmax(10em,1fr) / 1fr 1fr", "'a' 4fr 'dbc' 5fr / 1fr"
         return Scene(
-            join([tag("b", said), _verdict(gains, at)], " "),
+            bold_first(said, _verdict(gains, at)),
             f"{said} {_verdict(gains, at)}",
             panels,
             *grids,
@@ -189,7 +175,7 @@ class ThresholdLab(TableLab[ThresholdState]):
         return plot
 
     def _plane(self, state: ThresholdState) -> tuple[str, Plot]:
-        tree = self.recall(_tree, *_tree_settings(state))
+        tree = self._tree(state)
         lines = points.plotted_lines(state, *_pair(state))
         across, up = (points.limits(self.opening.table, state.table, f) for f in _pair(state))
         plot = Plot(Axes(across, up, 400, 280), *tree.fitted.schema.names)
@@ -202,27 +188,20 @@ class ThresholdLab(TableLab[ThresholdState]):
         shown = points.how_many_shown(lines, state.table)
         return f"{plural(tree.n_leaves, 'box', 'boxes')} {shown}".strip(), plot
 
-    def _drawing(self, state: ThresholdState) -> Panel:
-        fit = self.recall(_tree, *_tree_settings(state)).fitted
-        boxes = outline(fit, MOST_NODES, through=state.unfolded)
-        return "Tree", tree_svg(boxes, state.schema.classes, Marks(state.picked or None))
+    def _tree(self, state: ThresholdState) -> Tree:
+        return self.recall(grown, state.table, ID3(max_depth=state.depth), tuple(_pair(state)))
+
+    def _drawing(self, state: ThresholdState) -> Picture:
+        return drawing(self._tree(state).fitted, state, MOST_NODES)
 
 
 def _pair(state: ThresholdState) -> list[int]:
     return list(dict.fromkeys([state.feature, state.other]))
 
 
-def _tree_settings(state: ThresholdState) -> tuple[EditedTable, tuple[int, ...], int]:
-    return state.table, tuple(_pair(state)), state.depth
-
-
-def _tree(table: EditedTable, features: tuple[int, ...], depth: int) -> Tree:
-    return learn(table.data.select(list(features)), ID3(max_depth=depth))
-
-
 def _cuts(table: EditedTable, feature: int) -> tuple[Array, Array]:
     """Each candidate, and its gain."""
-    if not table.copies.any():
+    if table.is_empty:
         return np.zeros(0), np.zeros(0)
     return Subset.whole(table.data).cuts(feature)
 

@@ -10,20 +10,19 @@ from dtree_lab.api.learning import learn
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.dataset import ColumnOptions, Table
 from dtree_lab.data.keywords import public
-from dtree_lab.data.wording import plural
-from dtree_lab.labs.controls import Controls, button, dropdown, slider, toggles
-from dtree_lab.labs.edited_table import EditedTable, open_table
+from dtree_lab.data.wording import leaves
+from dtree_lab.labs.controls import Controls, button, dropdown, feature_options, slider, toggles
+from dtree_lab.labs.edited_table import open_table
 from dtree_lab.labs.lab import Lab
-from dtree_lab.labs.node_panels import node_view
+from dtree_lab.labs.panels import drawing, node_view, what_it_does, with_legend
 from dtree_lab.labs.scene import Click, Event, Scene, Set, State
-from dtree_lab.labs.table_editor import feature_options
 from dtree_lab.learn.id3 import ID3
 from dtree_lab.learn.nodes import LEAF
 from dtree_lab.views import path, words
-from dtree_lab.views.markup import NBSP, join, tag
-from dtree_lab.views.outline import MOST_IN_A_LAB, outline
-from dtree_lab.views.theme import clip, legend
-from dtree_lab.views.tree_svg import Marks, tree_svg
+from dtree_lab.views.markup import join, tag
+from dtree_lab.views.outline import MOST_IN_A_LAB
+from dtree_lab.views.theme import clip
+from dtree_lab.views.tree_svg import Marks
 
 BEST = -1
 MOST_ANSWERS, MOST_ROWS = 8, 17
@@ -55,7 +54,7 @@ class WalkLab(Lab[WalkState]):
     def __init__(
         self, table: Table | None = None, root: Hashable = None, **options: Unpack[ColumnOptions]
     ) -> None:
-        self.data = EditedTable.of(open_table(table, "date", options)).data
+        self.data = open_table(table, "date", options).data
         super().__init__(WalkState(root=BEST if root is None else self.data.schema.place(root)))
 
     @property
@@ -64,10 +63,10 @@ class WalkLab(Lab[WalkState]):
 
     @property
     def tree(self) -> Tree:
-        return self.recall(self._grown, self.state.root)
+        return self._tree(self.state)
 
     def controls(self, state: WalkState) -> Controls:
-        schema, nodes = self.data.schema, self.recall(self._grown, state.root).fitted.nodes
+        schema, nodes = self.data.schema, self._tree(state).fitted.nodes
         controls = {
             "root": dropdown(
                 "first question", state.root, [("the best", BEST), *feature_options(schema)]
@@ -97,14 +96,14 @@ class WalkLab(Lab[WalkState]):
             case Set("answer", int(node)) | Click("branch" | "node", node) if node >= 0:
                 return replace(state, node=node, row=0)
             case Set("back"):
-                line = self.recall(self._grown, state.root).fitted.nodes.line(state.node)
+                line = self._tree(state).fitted.nodes.line(state.node)
                 return replace(state, node=line[-2:][0], row=0)
             case Set("again"):
                 return replace(state, node=0, row=0)
         return super().update(state, event)
 
     def draw(self, state: WalkState) -> Scene:
-        tree, schema, node = self.recall(self._grown, state.root), self.data.schema, state.node
+        tree, schema, node = self._tree(state), self.data.schema, state.node
         fit, line = tree.fitted, tree.fitted.nodes.line(node)
         place = f"At {words.place(schema, fit.nodes.conditions(node), most=4)}:"
         if state.row:
@@ -113,28 +112,30 @@ class WalkLab(Lab[WalkState]):
             answer = words.said(fit, fit.labels()[node])
             now = f"This leaf predicts {schema.target.name} = {answer}."
         else:
-            now = f"The tree asks about {schema.names[fit.nodes.feature[node]]}."
+            now = what_it_does(fit, node)
             now += " That value is missing in this row." if state.row else ""
-        size = f"{plural(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth}"
-        boxes = outline(fit, MOST_IN_A_LAB, through={*line, *state.unfolded}, narrow=True)
+        size = f"{leaves(tree.n_leaves)}, depth {tree.depth}"
         marks = Marks(node, dict.fromkeys(line, ""), dim_others=fit.nodes.feature[node] == LEAF)
-        heading = join([f"The tree: {size}", legend(schema.classes)], f" {NBSP} ")
+        heading = with_legend(f"The tree: {size}", schema.classes)
         panels, links = node_view(fit, self.data, node, MOST_ROWS)
         return Scene(
             join([place, tag("b", now)], " "),
             f"{size}. {place} {now}",
-            [(heading, tree_svg(boxes, schema.classes, marks)), *panels],
+            [(heading, drawing(fit, state, MOST_IN_A_LAB, marks, narrow=True)), *panels],
             "'a bcd' 1fr / 1fr 34.5em",
             hint="Click a branch to take it. Point at a row to light its path.",
             clicks=["branch", "node"],
             links=links,
         )
 
+    def _tree(self, state: WalkState) -> Tree:
+        return self.recall(self._grown, state.root)
+
     def _grown(self, root: int) -> Tree:
         return learn(self.data, ID3(), {} if root == BEST else {(): root})
 
     def _follow(self, state: WalkState, row: int) -> WalkState:
         """Take a row's answers, as far as it has them."""
-        fit = self.recall(self._grown, state.root).fitted
+        fit = self._tree(state).fitted
         reached = path.visits(fit, self.data.cells[:, [row - 1]]) if row else {0: 1.0}
         return replace(state, row=row, node=[n for n in reached if reached[n] == 1][-1])

@@ -21,6 +21,7 @@ from dtree_lab.labs.controls import (
     Controls,
     button,
     dropdown,
+    feature_options,
     slider,
     text_area,
     text_box,
@@ -28,7 +29,7 @@ from dtree_lab.labs.controls import (
     upload,
 )
 from dtree_lab.labs.scene import Cell, Click, Copies, Event, Scene, Set
-from dtree_lab.labs.table_editor import NOTHING_LEFT, TableLab, feature_options
+from dtree_lab.labs.table_editor import NOTHING_LEFT, TableLab
 from dtree_lab.labs.table_source import TableSource, parse_options, source_of, spelt
 from dtree_lab.labs.workbench_model import FUNCTIONS, Result, learnt, pruned, python
 from dtree_lab.labs.workbench_scenes import ROLES, Step, Unread, WorkbenchState
@@ -55,6 +56,7 @@ class WorkbenchLab(TableLab[WorkbenchState]):
     """
 
     EDITS = ("table", "opened", "edits")
+    SHAPE = ("table", "settings")
 
     def __init__(self, table: Table | None = None, **options: Unpack[ColumnOptions]) -> None:
         opened = (_built_in("tennis") if table is None else source_of(table, options)).open()
@@ -119,8 +121,10 @@ class WorkbenchLab(TableLab[WorkbenchState]):
                 return replace(state, settings=settings.changed(**{key: value}))
             case Set("value" | "typed", value):
                 return _with_new_cell(state, value)
-            case Click("node" | "feature" | "trial" as name, mark):
-                return replace(state, **{"feature": -1, name: max(mark, 0)})
+            case Click("node", node):
+                return replace(state, picked=max(node, 0), feature=-1)
+            case Click("trial", trial):
+                return replace(state, trial=trial, feature=-1)
         return super().update(state, event)
 
     def settle(self, old: WorkbenchState, new: WorkbenchState) -> WorkbenchState:
@@ -128,7 +132,7 @@ class WorkbenchLab(TableLab[WorkbenchState]):
             function = "regression_tree" if new.schema.target.is_numeric else "c45"
             new = replace(new, settings=replace(new.settings, function=function, keywords=()))
         if (new.table, new.settings) != (old.table, old.settings):
-            new = replace(new, node=0, feature=-1, trial=0, unfolded=frozenset())
+            new = replace(super().settle(old, new), feature=-1, trial=0)
         if new.schema != old.schema:
             new = replace(new, new_row=(), cell=0)
         return replace(new, column=min(new.column, new.opened.frame.shape[1] - 1))
@@ -153,7 +157,7 @@ class WorkbenchLab(TableLab[WorkbenchState]):
         return name, made.export(file.suffix)
 
     def _result(self, state: WorkbenchState) -> Result:
-        if not state.table.copies.any():
+        if state.table.is_empty:
             raise ValueError(NOTHING_LEFT)
         settings, values = state.settings, state.settings.values
         if settings.function != "c45":

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from dtree_lab import measures
 from dtree_lab.api import learning
 from dtree_lab.api.holding_out import hold_out
 from dtree_lab.api.tree import Tree
@@ -12,9 +13,9 @@ from dtree_lab.data.dataset import Dataset
 from dtree_lab.labs.controls import Controls, dropdown, switch
 from dtree_lab.labs.edited_table import EditedTable
 from dtree_lab.labs.table_source import OpenedTable, spelt
+from dtree_lab.learn import cart
 from dtree_lab.learn.prune import PessimisticPruner
-from dtree_lab.learn.routing import RowsAtNodes
-from dtree_lab.views.words import MEASURES
+from dtree_lab.views.words import WORDING
 
 # Each function's name on the screen, and the keywords that have controls.
 FUNCTIONS = {
@@ -39,7 +40,7 @@ CHOICES: dict[str, list[tuple[Any, Any]]] = {
     "trials": [(n, n) for n in (1, 2, 3, 5, 10, 20, 50)],
     "alpha": [("none", 0.0), ("by cross-validation", "cv")],
 }
-CRITERIA = {"id3": ("gain", "gain_ratio", "gini", "error"), "cart": ("gini", "gain")}
+CRITERIA_OF = {"id3": measures.CRITERIA, "cart": cart.CRITERIA}
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Settings:
         return replace(self, keywords=tuple(sorted(kept)))
 
     def controls(self) -> Controls:
-        criteria = [(MEASURES[name].score, name) for name in CRITERIA.get(self.function, ())]
+        criteria = [(WORDING[name].score, name) for name in CRITERIA_OF.get(self.function, ())]
         choices, controls = CHOICES | {"criterion": criteria}, {}
         for key, value in self.values.items():
             if key in choices:
@@ -105,7 +106,7 @@ def pruned(unpruned: Result, prune: bool, confidence: float) -> Result:
     fit, train = unpruned.model.fitted.copy(), unpruned.train
     fit.algorithm = replace(fit.algorithm, prune=prune, confidence=confidence)
     if prune:
-        PessimisticPruner(fit, train, confidence).prune(RowsAtNodes.at_root(train.weights))
+        PessimisticPruner(fit, train, confidence).prune(train.weights)
     return replace(unpruned, model=Tree(fit, unpruned.model.class_counts))
 
 
@@ -114,7 +115,7 @@ def python(opened: OpenedTable, table: EditedTable, settings: Settings, is_teste
     source, lines, keywords = opened.source, ["import dtree_lab as dl", ""], opened.keywords
     if table != opened.table or not source.name or isinstance(source.given, bytes):
         lines = ["import pandas as pd", *lines, *_written_out(table.data)]
-        target = table.lines.schema.target
+        target = table.schema.target
         keywords = {"numeric": [target.name]} if target.is_numeric else {}
     else:
         lines += _read_again(opened)

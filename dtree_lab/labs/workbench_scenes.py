@@ -7,21 +7,22 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from dtree_lab.api.ensembles import Boosted, size
+from dtree_lab.api.ensembles import Boosted
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.question import Choice
 from dtree_lab.data.wording import listing, plural
-from dtree_lab.labs.node_panels import node_view, training_rows
-from dtree_lab.labs.scene import Panel, Scene, node_links
+from dtree_lab.labs.panels import drawing, node_links, node_view, what_it_does, where_it_is
+from dtree_lab.labs.scene import Panel, Scene
 from dtree_lab.labs.table_editor import TableState
 from dtree_lab.labs.table_source import Edits, OpenedTable, TableSource
 from dtree_lab.labs.workbench_model import FUNCTIONS, Result, Settings
 from dtree_lab.learn.nodes import LEAF
+from dtree_lab.learn.subset import Subset
 from dtree_lab.measures import Array
-from dtree_lab.views import path, reasons, words, working
+from dtree_lab.views import path, reasons, working
 from dtree_lab.views.formula import Working
 from dtree_lab.views.markup import html_table, join, tag
-from dtree_lab.views.outline import MOST_IN_A_LAB, outline
+from dtree_lab.views.outline import outline
 from dtree_lab.views.theme import clip, legend
 from dtree_lab.views.tree_svg import Marks, tree_svg
 from dtree_lab.views.writer import Writer
@@ -70,7 +71,6 @@ class WorkbenchState(TableState):
     step: Step = Step.LOAD
     column: int = 0  # of the file, whose role is shown
     trial: int = 0
-    node: int = 0
     feature: int = -1  # whose working is shown, if not the node's own
     cell: int = 0  # the feature of the new row that is being set
     new_row: tuple[tuple[int, float | None], ...] = ()  # where it differs from the first row
@@ -104,9 +104,9 @@ def table_alone(state: WorkbenchState) -> Scene:
 
 def of_step(state: WorkbenchState, result: Result, code: str) -> Scene:
     name, model = FUNCTIONS[state.settings.function][0], result.model
-    said = f"{name}: {size(model)}, tested on rows held back. {result.report.headline}"
+    said = f"{name}: {model.size()}, tested on rows held back. {result.report.headline}"
     if not result.is_tested:
-        said = f"{name}: {size(model)}, tested on its own training rows. {result.report.headline}"
+        said = f"{name}: {model.size()}, tested on its own training rows. {result.report.headline}"
     scene, drawn = Scene(said, said, grid=ABOVE, clicks=["trial"]), _model_panel(state, model)
     if isinstance(model, Tree):
         scene = replace(scene, links=node_links(model.fitted, state.rows_on_page()))
@@ -131,13 +131,13 @@ def of_step(state: WorkbenchState, result: Result, code: str) -> Scene:
 
 def working_at(state: WorkbenchState, result: Result) -> Working:
     """The whole working for the node that was last inspected."""
-    fit = result.model.fitted
-    rows = training_rows(fit, result.train, state.node)
+    fit, node = result.model.fitted, state.picked or 0
+    rows = Subset.grown_at(fit, result.train, node)
     writer = Writer(fit.schema.classes, fit.algorithm.criterion, digits=3)
     decision = rows.decision(fit.algorithm)
     if decision.candidates is None:
         return working.of_node(writer, rows)
-    choices = state.feature, int(fit.nodes.feature[state.node]), decision.candidates.score.argmax()
+    choices = state.feature, int(fit.nodes.feature[node]), decision.candidates.score.argmax()
     feature = next(int(choice) for choice in choices if choice >= 0)
     return working.of_candidate(writer, rows, decision, feature, fit.algorithm)
 
@@ -151,9 +151,7 @@ def _model_panel(state: WorkbenchState, model: Any, marks: Marks | None = None) 
         heading, model = join([heading, following], " "), model.trials[state.trial]
     if not isinstance(model, Tree):
         return heading, _rules(model)
-    way = list(marks.lit)[:MOST_IN_A_LAB] if marks else []
-    boxes = outline(model.fitted, _readable_size(model), through={*way, *state.unfolded})
-    return heading, tree_svg(boxes, model.classes, marks)
+    return heading, drawing(model.fitted, state, _readable_size(model), marks or Marks())
 
 
 def _readable_size(tree: Tree) -> int:
@@ -189,13 +187,9 @@ def _columns(state: WorkbenchState) -> Panel:
 
 
 def _inspect(state: WorkbenchState, result: Result, scene: Scene) -> Scene:
-    fit, node = result.model.fitted, state.node
-    place = words.place(fit.schema, fit.nodes.conditions(node), most=2)
-    if (asked := fit.nodes.feature[node]) == LEAF:
-        why = reasons.why_a_leaf(fit, node)
-    else:
-        why = f"The tree asks about {fit.schema.names[asked]}."
-    said = f"At {place} ({words.mix(training_rows(fit, result.train, node))}): {why}"
+    fit, node = result.model.fitted, state.picked or 0
+    why = (reasons.why_a_leaf if fit.nodes.feature[node] == LEAF else what_it_does)(fit, node)
+    said = f"{where_it_is(fit, node, Subset.grown_at(fit, result.train, node))} {why}"
     panels, links = node_view(fit, result.train, node, most=3, feature=state.feature)
     drawn = _model_panel(state, result.model, Marks(node, dict.fromkeys(fit.nodes.line(node), "")))
     return Scene(
@@ -214,7 +208,7 @@ def _new_row(state: WorkbenchState, model: Any, scene: Scene) -> Scene:
     """Only a single tree has a path to light. Rules and trials vote, as their answer shows."""
     cells, features = state.new_cells, state.schema.features
     row = [[f"{f.name}: ", tag("b", f.show(cells[n, 0]))] for n, f in enumerate(features)]
-    answer = model.explain_cells(cells, drawn=False)
+    answer = model.explain_cells(cells)
     marks = path.marks(path.visits(model.fitted, cells)) if isinstance(model, Tree) else None
     drawn, values = _model_panel(state, model, marks), join(row, ", ")
     panels = [drawn, ("The new row", values), ("How it is answered", answer.to_html())]

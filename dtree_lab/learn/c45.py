@@ -7,13 +7,13 @@ import numpy as np
 from dtree_lab import measures
 from dtree_lab.data.dataset import Dataset
 from dtree_lab.learn import candidates
+from dtree_lab.learn.algorithm import Algorithm
 from dtree_lab.learn.candidates import Candidates, Verdict
 from dtree_lab.learn.counting import ValueCounter, ValueCounts
 from dtree_lab.learn.fit import FittedTree
-from dtree_lab.learn.grow import Algorithm, Bar, Plan
+from dtree_lab.learn.grow import Plan
 from dtree_lab.learn.nodes import LEAF
 from dtree_lab.learn.prune import PessimisticPruner, collapse
-from dtree_lab.learn.routing import RowsAtNodes
 from dtree_lab.learn.validation import grow_tree
 from dtree_lab.measures import Array
 
@@ -21,7 +21,7 @@ MANY_VALUES = 0.3  # a category with this many values a row is left out of the a
 BAR_SLACK = 0.001
 
 
-@dataclass
+@dataclass(frozen=True)
 class C45(Algorithm):
     confidence: float = 0.25
     min_rows: float = 2
@@ -34,7 +34,7 @@ class C45(Algorithm):
 
     def score(self, found: Candidates, counted: ValueCounts, counter: ValueCounter) -> None:
         if not counter.is_numeric[counted.feature[0]]:
-            candidates.score_categories(found, counted, self.measure, self.min_rows)
+            super().score(found, counted, counter)
             return
         cuts = candidates.all_cuts(counted, self.measure, self.min_side(counted))
         runs = candidates.score_numbers(found, cuts, self.tie)
@@ -68,8 +68,8 @@ class C45(Algorithm):
         best = measures.first_best(ratios, self.tie)
         return np.where(ratios.max(axis=1) > self.tie, best, LEAF), bar
 
-    def bar_kind(self, counter: ValueCounter) -> Bar:
-        return Bar.AVERAGE
+    def bar_is_average(self, counter: ValueCounter) -> bool:
+        return True
 
     def thresholds(self, feature: Array, below: Array, above: Array, values: list[Array]) -> Array:
         """The largest value in the whole table that does not pass the midpoint."""
@@ -84,9 +84,9 @@ class C45(Algorithm):
         self, data: Dataset, plan: Plan | None = None, held_out: Dataset | None = None
     ) -> FittedTree:
         fit = grow_tree(ValueCounter(data), self, data.weights, plan, held_out)
-        collapse(fit)
+        collapse(fit.nodes)
         if self.prune:
-            PessimisticPruner(fit, data, self.confidence).prune(RowsAtNodes.at_root(data.weights))
+            PessimisticPruner(fit, data, self.confidence).prune(data.weights)
         return fit
 
     def _has_many_values(self, counter: ValueCounter) -> Array:

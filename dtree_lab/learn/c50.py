@@ -7,14 +7,15 @@ import numpy as np
 from dtree_lab import measures
 from dtree_lab.data.dataset import Dataset
 from dtree_lab.learn import c50_prune, groups
+from dtree_lab.learn.algorithm import Outcome
 from dtree_lab.learn.c45 import C45, MANY_VALUES
 from dtree_lab.learn.candidates import Candidates, Verdict
 from dtree_lab.learn.counting import ValueCounter, ValueCounts
 from dtree_lab.learn.fit import FittedTree, cost_weights
-from dtree_lab.learn.grow import Bar, Outcome, Plan
+from dtree_lab.learn.grow import Plan
 from dtree_lab.learn.nodes import LEAF, Nodes
 from dtree_lab.learn.prune import collapse
-from dtree_lab.learn.routing import RowsAtNodes, deal
+from dtree_lab.learn.routing import deal
 from dtree_lab.learn.validation import grow_tree
 from dtree_lab.measures import MIN_WEIGHT, TIE, Array
 
@@ -26,7 +27,7 @@ ROUGHLY_ALIKE = 0.1  # the same in a hurry, where a node has more than FEW_TO_GR
 FEW_TO_GROUP = 8
 
 
-@dataclass
+@dataclass(frozen=True)
 class C50(C45):
     subsets: bool = True
     global_pruning: bool = True
@@ -82,8 +83,8 @@ class C50(C45):
         found.rule_out(gain < NEARLY * bar[:, None], Verdict.BELOW_THE_BAR)
         return self._simplest_of_the_best(found, gain, counter), bar
 
-    def bar_kind(self, counter: ValueCounter) -> Bar:
-        return {0.0: Bar.AVERAGE, 1.0: Bar.NAMING}.get(_largeness(counter), Bar.BLEND)
+    def bar_is_average(self, counter: ValueCounter) -> bool:
+        return not _largeness(counter)
 
     def fit(
         self, data: Dataset, plan: Plan | None = None, held_out: Dataset | None = None
@@ -110,7 +111,7 @@ class C50(C45):
         """One tree on rows with `weights[row]`. The algorithm must come from `prepare`."""
         fit = grow_tree(counter, self, weights, plan, held_out)
         fit.winnowed = self.winnowed
-        collapse(fit, NEARLY, 0)
+        collapse(fit.nodes, NEARLY, 0)
         if self.prune:
             # Regrowing would undo a plan or pre-pruning, and boosting spares itself the time.
             regrows = self.leaves_a_row is None and not plan and held_out is None
@@ -127,11 +128,11 @@ class C50(C45):
         if hurries:
             pruner.prune_without_raising()
         else:
-            pruner.prune(RowsAtNodes.at_root(weights))
+            pruner.prune(weights)
         if self.global_pruning and self.costs is None:
             if counter.has_gaps.any() and not hurries:  # a row in fractions is judged as a whole
                 errors = weights @ (fit.predict(data.cells) != data.labels)
-            c50_prune.prune_globally(fit, data.weights[weights > 0].sum(), errors)
+            c50_prune.prune_globally(fit.nodes, data.weights[weights > 0].sum(), errors)
 
     def _hurries(self, counter: ValueCounter) -> bool:
         """Whether to take short cuts. In a large table, one later trial of many matters little."""
@@ -171,15 +172,14 @@ class C50(C45):
         """The features that a trial tree on half the rows never uses, or does better without."""
         half, other = _halves(data)
         trial = replace(self, winnow=False, has_bar=False, global_pruning=False, prune=True)
-        trial.min_rows = max(self.min_rows / 2, 2)
+        trial = replace(trial, min_rows=max(self.min_rows / 2, 2))
         fit = trial.fit(half)
         base, tested = _loss(fit, other), fit.nodes.tested()
         harmful = tuple(feature for feature in tested if _loss(fit, other, feature) < base - TIE)
         if harmful and _loss(replace(trial, winnowed=harmful).fit(half), other) > base + TIE:
             harmful = ()
-        unpruned = FittedTree.from_nodes(half.schema, trial, fit.growth.nodes)
-        collapse(unpruned, NEARLY, 0)
-        unused = set(range(len(data.cells))) - tested - unpruned.nodes.tested()
+        collapse(unpruned := fit.growth.nodes.copy(), NEARLY, 0)
+        unused = set(range(len(data.cells))) - tested - unpruned.tested()
         return tuple(sorted({*harmful, *unused}))
 
 

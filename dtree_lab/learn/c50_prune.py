@@ -1,11 +1,9 @@
 """What C5.0 adds to C4.5's pruning: regrowing, a global pass, and merging like leaves."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from dtree_lab.learn.counting import ValueCounter
-from dtree_lab.learn.fit import Action, FittedTree, Method, Review
+from dtree_lab.learn.fit import FittedTree
 from dtree_lab.learn.grow import Grower
 from dtree_lab.learn.nodes import END, LEAF, Nodes
 from dtree_lab.learn.prune import PessimisticPruner
@@ -61,22 +59,20 @@ class C50Pruner(PessimisticPruner):
             grower = Grower(nodes, self.counter, self.fit.algorithm)
             grower.grow(children, grower.fill(children, placed), depth + 1)
             self.expected = np.append(self.expected, np.full(len(nodes) - size, np.nan))
-            self.gapless = np.concatenate([self.gapless, nodes.counts[size:]])
-            self.fit.reviews[-1] = replace(self.fit.reviews[-1], regrown=ids)
 
 
-def prune_globally(fit: FittedTree, n_rows: float, errors: float | None) -> None:
+def prune_globally(nodes: Nodes, n_rows: float, errors: float | None) -> None:
     """Cut the subtrees that save fewest errors a leaf, until one standard error is added.
 
     `errors` is the weight of the rows that the tree gets wrong: by default, the leaves' total.
     """
-    nodes, as_leaf = fit.nodes, total_errors(fit.nodes.counts.T)
+    as_leaf = total_errors(nodes.counts.T)
     as_subtree = nodes.sum_over_leaves(as_leaf)
     errors = as_subtree[0] if errors is None else errors
     budget = np.sqrt(max(errors * (1 - errors / n_rows), 0))
     n_leaves = nodes.sum_over_leaves(nodes.counts.sum(axis=1) > MIN_WEIGHT)
-    ids, low, high = _spans(fit, as_leaf - as_subtree <= budget)
-    extra, saved, log = (as_leaf - as_subtree)[ids], n_leaves[ids] - 1, []
+    ids, low, high = _spans(nodes, as_leaf - as_subtree <= budget)
+    extra, saved = (as_leaf - as_subtree)[ids], n_leaves[ids] - 1
     while (affordable := (extra <= budget) & (saved > 0)).any():
         price = np.where(affordable, extra / np.maximum(saved, 1), np.inf)
         cheapest = (price <= price.min() + TIE).nonzero()[0]
@@ -85,20 +81,16 @@ def prune_globally(fit: FittedTree, n_rows: float, errors: float | None) -> None
         if (budget := budget - extra[cheapest].sum()) < 0:
             break
         for place in cheapest:
-            log.append((ids[place], extra[place]))
+            nodes.make_leaves(ids[place])
             holds_it = high[:place] >= high[place]
             extra[:place][holds_it] -= extra[place]
             saved[:place][holds_it] -= saved[place]
             saved[place : low.searchsorted(high[place])] = 0
-    if log:
-        cut, added = map(np.array, zip(*log, strict=True))
-        actions = np.full(len(cut), Action.CUT)
-        fit.apply(Review(Method.GLOBAL, cut, as_leaf[cut], as_leaf[cut] - added, actions))
 
 
-def _spans(fit: FittedTree, keep: Array) -> tuple[Array, Array, Array]:
+def _spans(nodes: Nodes, keep: Array) -> tuple[Array, Array, Array]:
     """The kept inner nodes in reading order, and the range of leaves that is below each."""
-    ids, (low, width) = fit.nodes.inner(fit.nodes.in_tree()), fit.nodes.spans()
+    ids, (low, width) = nodes.questions(), nodes.spans()
     ids = ids[keep[ids]]
     ids = ids[low[ids].argsort(kind="stable")]
     return ids, low[ids], low[ids] + width[ids]
@@ -118,9 +110,6 @@ def merge_leaves(fit: FittedTree) -> None:
     merging = (n_kinds > 1) & (n_kinds < nodes.n_children[ids])
     if len(ids := ids[merging]):
         _merge_children(nodes, ids, children[first[like]][merging[parent]])
-        errors = total_errors(nodes.counts.T)
-        as_subtree, actions = nodes.sum_over_leaves(errors)[ids], np.full(len(ids), Action.KEEP)
-        fit.apply(Review(Method.MERGE, ids, errors[ids], as_subtree, actions))
 
 
 def _merge_children(nodes: Nodes, ids: Array, into: Array) -> None:
@@ -135,4 +124,4 @@ def _merge_children(nodes: Nodes, ids: Array, into: Array) -> None:
     grouping, n_children = nodes.add_groupings(np.concatenate(tables)), np.bincount(parent[stays])
     new = nodes.split(ids, nodes.feature[ids], nodes.threshold[ids], n_children, grouping)
     np.add.at(nodes.counts, new[place], nodes.counts[children])
-    nodes.raise_children(new, children[stays])
+    nodes.copy_tests(new, children[stays])

@@ -8,27 +8,25 @@ import numpy as np
 from dtree_lab import measures
 from dtree_lab.data.dataset import Dataset
 from dtree_lab.learn import candidates, cost_complexity
+from dtree_lab.learn.algorithm import Algorithm, Outcome
 from dtree_lab.learn.candidates import Candidates, Grouping, Verdict
 from dtree_lab.learn.counting import BLOCK, Level, ValueCounter, ValueCounts, sort_keys
 from dtree_lab.learn.fit import FittedTree
-from dtree_lab.learn.grow import Algorithm, Outcome, Plan
+from dtree_lab.learn.grow import Plan
 from dtree_lab.learn.nodes import LEAF, Nodes
 from dtree_lab.learn.scanning import Scan
 from dtree_lab.learn.validation import grow_tree
-from dtree_lab.measures import MIN_WEIGHT, TIE, Array, Impurity, x_log_x
+from dtree_lab.measures import MIN_WEIGHT, TIE, Array, x_log_x
 
 MOST_VALUES = 12  # with three or more classes, every grouping of up to this many values is tried
 LEAST_TO_SCAN = 1000  # rows in a level; with fewer, counting all features at once is as fast
 MOST_GAPS_TO_SCAN = 0.1  # of the rows; with more, their many fractions are quicker to count
 
-CRITERIA: dict[str, Impurity] = {
-    "gini": measures.total_gini,
-    "gain": measures.total_entropy,
-    "squared_error": measures.relative_squared_error,
-}
+CRITERIA = ("gini", "gain")  # those for classes
+SQUARED_ERROR = "squared_error"
 
 
-@dataclass
+@dataclass(frozen=True)
 class CART(Algorithm):
     criterion: str = "gini"
     min_rows: float = 1
@@ -36,15 +34,14 @@ class CART(Algorithm):
     alpha: float | str = 0.0  # the price of a leaf, or "cv" to choose it by cross-validation
     seed: int = 0
 
-    # `fit` sets this on its own copy: the weight of the lightest row, if that is under 1.
+    # The weight of the lightest row, if that is under 1.
     one_row: float = field(default=1.0, kw_only=True)
 
     name = "CART"
 
     def __post_init__(self) -> None:
-        if self.criterion not in CRITERIA:
+        if self.criterion not in (*CRITERIA, SQUARED_ERROR):
             raise ValueError(f'criterion= must be "gini" or "gain", not {self.criterion!r}.')
-        self.measure = CRITERIA[self.criterion]
 
     @property
     def least_weight(self) -> float:
@@ -71,8 +68,7 @@ class CART(Algorithm):
 
     def score(self, found: Candidates, counted: ValueCounts, counter: ValueCounter) -> None:
         if counter.is_numeric[counted.feature[0]]:
-            cuts = candidates.all_cuts(counted, self.measure, self.least_weight)
-            candidates.score_numbers(found, cuts, TIE)
+            super().score(found, counted, counter)
         elif (counted.size > 1).any():
             self._score_groups(found, counted.only(counted.size > 1), counter)
 
@@ -86,26 +82,26 @@ class CART(Algorithm):
     def fit(
         self, data: Dataset, plan: Plan | None = None, held_out: Dataset | None = None
     ) -> FittedTree:
-        self._check_target(data)
-        algorithm = replace(self, one_row=float(data.weights.min(initial=1)))
+        algorithm = self.suited_to(data)
         grown = partial(grow_tree, ValueCounter(data), algorithm, plan=plan, held_out=held_out)
         fit, alpha = grown(data.weights), self.alpha
         if isinstance(alpha, str):
-            tried = cost_complexity.cross_validate(fit, data, grown, self.seed)
-            alpha = float(tried.alpha[tried.chosen])
-            fit.algorithm, fit.cross_validation = replace(algorithm, alpha=alpha), tried
+            alpha = cost_complexity.choose_alpha(fit, data, grown, int(self.seed))
+            fit.algorithm = replace(algorithm, alpha=alpha)
         if alpha > 0:
             fit.apply(cost_complexity.weakest_links(fit, alpha))
         return fit
 
-    def _check_target(self, data: Dataset) -> None:
+    def suited_to(self, data: Dataset) -> "CART":
+        """The algorithm for a table's lightest row, unless the target does not suit it."""
         target = data.schema.target
-        if target.is_numeric and self.criterion != "squared_error":
+        if target.is_numeric and self.criterion != SQUARED_ERROR:
             raise ValueError(f"{target.name!r} is an amount, so it needs a regression tree.")
-        if self.criterion == "squared_error" and not target.is_numeric:
+        if self.criterion == SQUARED_ERROR and not target.is_numeric:
             raise ValueError(f'{target.name!r} is a class, so criterion= must be "gini" or "gain".')
         if target.is_numeric and abs(data.labels).max() > 1e75:
             raise ValueError(f"{target.name!r} has amounts too large to square. Use a larger unit.")
+        return replace(self, one_row=float(data.weights.min(initial=1)))
 
     def _score_groups(self, found: Candidates, counted: ValueCounts, counter: ValueCounter) -> None:
         """Enter each run's best way to put its values into two groups."""

@@ -1,23 +1,22 @@
 """Pruning by the weakest link. A tree costs its impurity a row, plus alpha for each leaf."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from dtree_lab.data.dataset import Dataset
 from dtree_lab.learn import status
 from dtree_lab.learn.counting import stretches
-from dtree_lab.learn.fit import Action, CrossValidation, FittedTree, Method, Review
+from dtree_lab.learn.fit import Action, FittedTree, Method, Review
 from dtree_lab.learn.nodes import LEAF
-from dtree_lab.learn.routing import RowsAtNodes, deal
+from dtree_lab.learn.routing import deal
 from dtree_lab.measures import TIE, Array
 
 N_FOLDS = 10
 
 
-@dataclass(frozen=True)
-class PruningPath:
+class PruningPath(NamedTuple):
     """The best subtrees as alpha rises, from the whole tree to its root. Arrays are [subtree]."""
 
     alpha: Array  # the least at which it is the best
@@ -28,7 +27,7 @@ class PruningPath:
 def weigh_links(fit: FittedTree) -> Review:
     """Every inner node of the tree as it stands. The weakest are marked CUT."""
     nodes, cost = fit.nodes, _per_row(fit, fit.impurities())
-    ids = nodes.inner(nodes.in_tree())
+    ids = nodes.questions()
     n_leaves = nodes.sum_over_leaves(np.ones(len(nodes)))[ids]
     saved = np.maximum(cost - nodes.sum_over_leaves(cost), 0)[ids]
     return _review(fit, ids, saved, n_leaves - 1, (saved / (n_leaves - 1)).min(initial=np.inf))
@@ -63,7 +62,6 @@ def weakest_links(fit: FittedTree, alpha: float = np.inf) -> Review:
 def pruning_path(fit: FittedTree) -> PruningPath:
     """Links that are equally weak are cut in one step."""
     links = weakest_links(fit)
-    assert links.alpha is not None and links.n_leaves is not None
     is_last = np.diff(links.alpha, append=np.inf) > TIE * links.alpha
     n_lost = np.append(0, (links.n_leaves - 1).cumsum()[is_last])
     added = np.append(0, (links.as_leaf - links.as_subtree).cumsum()[is_last])
@@ -71,27 +69,29 @@ def pruning_path(fit: FittedTree) -> PruningPath:
     return PruningPath(np.append(0, links.alpha[is_last]), 1 + n_lost[-1] - n_lost, whole + added)
 
 
-def cross_validate(
+def choose_alpha(
     fit: FittedTree, data: Dataset, grown: Callable[[Array], FittedTree], seed: int
-) -> CrossValidation:
-    """Choose the smallest subtree whose error is within one standard error of the least.
+) -> float:
+    """The alpha of the smallest subtree whose error is within one standard error of the least."""
+    alpha = np.unique(pruning_path(fit).alpha)
+    error, standard_error = cross_validate(alpha, data, grown, seed)
+    rounding = TIE * error.max()
+    best = np.flatnonzero(error <= error.min() + rounding)[-1]
+    return float(alpha[error <= error[best] + standard_error[best] + rounding][-1])
 
-    `grown(weights)` is the tree that the rows give with those weights.
-    """
-    path = pruning_path(fit)
-    alpha, first = np.unique(path.alpha, return_index=True)
+
+def cross_validate(
+    alpha: Array, data: Dataset, grown: Callable[[Array], FittedTree], seed: int
+) -> tuple[Array, Array]:
+    """[alpha]: the held-out error and its standard error. `grown(weights)` gives a fold's tree."""
     typical = np.append(np.sqrt(alpha[:-1]) * np.sqrt(alpha[1:]), np.inf)  # of each one's range
     totals, weight = np.zeros((2, len(alpha))), data.weights.sum()
     for number, held in enumerate(_folds(data, seed), 1):
         if held.any() and (kept := data.weights - held).any():
-            with status.part(f"fold {number} of {N_FOLDS}"):
+            with status.part(f"Fold {number} of {N_FOLDS}."):
                 totals += _held_out_losses(grown(kept), data, held, typical)
     error, mean_square = np.maximum(totals / weight, 0)
-    standard_error = np.sqrt(np.maximum(mean_square - error**2, 0) / weight)
-    rounding = TIE * error.max()
-    best = np.flatnonzero(error <= error.min() + rounding)[-1]
-    chosen = np.flatnonzero(error <= error[best] + standard_error[best] + rounding)[-1]
-    return CrossValidation(alpha, path.n_leaves[first], error, standard_error, int(chosen))
+    return error, np.sqrt(np.maximum(mean_square - error**2, 0) / weight)
 
 
 def _folds(data: Dataset, seed: int) -> Array:
@@ -112,10 +112,9 @@ def _held_out_losses(fit: FittedTree, data: Dataset, held: Array, alphas: Array)
     Each fraction of a row with a gap is judged at its own leaf.
     """
     nodes, rows = fit.nodes, held.nonzero()[0]
-    placed = RowsAtNodes.join([placed for placed, _ in fit.journey(data.cells.take(rows, axis=1))])
+    placed = fit.visits(data.cells.take(rows, axis=1))
     losses = fit.losses(fit.labels()[placed.at], data.labels[rows][placed.rows])
     links, totals = weakest_links(fit), []
-    assert links.alpha is not None
     n_cut = np.full(len(nodes), len(links.ids))  # [node]: how many links fall before it does
     n_cut[links.ids] = np.arange(len(links.ids))
     for ids, children, parent in nodes.families():

@@ -1,29 +1,27 @@
 """A fitted tree: its nodes, the record of how they came about, and its predictions."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from dtree_lab.data.dataset import Dataset, Schema, unseen_cells
-from dtree_lab.learn.grow import Algorithm, Growth
+from dtree_lab.learn.algorithm import Algorithm
+from dtree_lab.learn.grow import Growth
 from dtree_lab.learn.nodes import LEAF, Nodes
 from dtree_lab.learn.routing import RowsAtNodes, descend, tested_cells
-from dtree_lab.measures import TIE, Array, first_best
+from dtree_lab.measures import Array, first_best
 
 ROWS_AT_ONCE = 1 << 14  # bounds the memory that rows with many gaps take as they spread
+UNUSED = np.zeros(0, np.intp)
 
 
 class Method(StrEnum):
-    """A way of pruning."""
+    """A way of pruning that weighs each node, and can be played back."""
 
-    FOLD = "fold"  # ID3: all the leaves give one class
-    COLLAPSE = "collapse"  # the subtree makes as many training errors as a leaf
     PESSIMISTIC = "pessimistic"
-    GLOBAL = "global"
-    MERGE = "merge"  # C5.0: sibling leaves of one class become one
     PRE_PRUNING = "pre-pruning"
     REDUCED_ERROR = "reduced-error"
     WEAKEST_LINK = "cost-complexity"
@@ -51,8 +49,7 @@ def batches(cells: Array) -> Iterator[tuple[slice, Array]]:
         yield rows, np.ascontiguousarray(cells[:, rows])
 
 
-@dataclass(frozen=True)
-class Review:
+class Review(NamedTuple):
     """Some inner nodes weighed for pruning. The arrays are [node], and hold errors."""
 
     method: Method
@@ -60,83 +57,41 @@ class Review:
     as_leaf: Array
     as_subtree: Array
     action: Array
-    as_branch: Array | None = None  # with all the rows sent down `child`
-    child: Array | None = None
+    # Only in pessimistic pruning:
+    as_branch: Array = UNUSED  # with all the rows sent down `child`
+    child: Array = UNUSED
     recounted: tuple[Array, Array] | None = None  # the nodes and counts that raising changed
-    regrown: Array | None = None  # the raised nodes whose subtrees were then grown afresh
-    allowance: float = 0.0  # errors by which the simpler tree may be worse, and still win
-    n_leaves: Array | None = None  # of the subtree, where leaves have a price
-    alpha: Array | None = None  # the price a leaf at which the subtree is no better than one
+    # Only for the weakest link:
+    n_leaves: Array = UNUSED  # of the subtree
+    alpha: Array = UNUSED  # the price a leaf at which the subtree is no better than one
 
-
-@dataclass(frozen=True)
-class CrossValidation:
-    """How the subtrees of a pruning path did on held-out rows. The arrays are [subtree]."""
-
-    alpha: Array
-    n_leaves: Array
-    error: Array  # the share of rows wrong, or the mean squared error
-    standard_error: Array
-    chosen: int
-
-
-class FittedModel(ABC):
-    """What trees, rule sets and boosted models have in common. `cells` is [feature, row]."""
-
-    schema: Schema
-
-    @abstractmethod
-    def proba(self, cells: Array) -> Array: ...
-
-    @abstractmethod
-    def predict(self, cells: Array) -> Array: ...
-
-    @abstractmethod
-    def asked(self, cells: Array) -> Array:
-        """[feature, row]: whether classifying the row uses its value. A gap has none to use."""
-
-    @abstractmethod
-    def credit(self) -> Array:
-        """[feature]: how much of the model's work it does, on any scale."""
-
-    def usage(self, cells: Array, weights: Array | None = None) -> Array:
-        """[feature]: the share of the rows whose classification tests it."""
-        weights = np.ones(cells.shape[1]) if weights is None else weights
-        return np.asarray(self.asked(cells) @ weights / (weights.sum() or 1))
-
-    def importance(self) -> Array:
-        """[feature]: its share of the credit. All are 0 in a model that asks nothing."""
-        credit = self.credit()
-        return np.asarray(credit / (credit.sum() or 1))
+    def carry_out(self, nodes: Nodes, n: int | None = None) -> None:
+        """Cut and raise as was decided for the first n of its nodes, or for all."""
+        ids, action = self.ids[:n], self.action[:n]
+        nodes.make_leaves(ids[action == Action.CUT.value])
+        if len(raised := (action == Action.RAISE.value).nonzero()[0]):
+            nodes.copy_tests(ids[raised], self.child[raised])
+            if self.recounted is not None:
+                changed, counts = self.recounted
+                below = np.isin(changed, np.concatenate(list(nodes.levels(ids[raised]))))
+                nodes.counts[changed[below]] = counts[below]
 
 
 @dataclass
-class FittedTree(FittedModel):
-    """Only replaying the growth and the pruning needs `growth` and `reviews`."""
+class FittedTree:
+    """A tree on encoded rows, `cells[feature, row]`. Only playing it back needs its record."""
 
     schema: Schema
     algorithm: Algorithm
     growth: Growth
     nodes: Nodes
     reviews: list[Review] = field(default_factory=list)
+    unreviewed: Nodes | None = None  # as they stood before the first review
     costs: Array | None = None  # [true class, predicted class]
     winnowed: tuple[int, ...] = ()
-    cross_validation: CrossValidation | None = None
     # A tree from scikit-learn routes new rows by these, in place of its own. Both are [node].
     exact_thresholds: Array | None = None
     gap_sizes: Array | None = None
-
-    @classmethod
-    def from_nodes(
-        cls,
-        schema: Schema,
-        algorithm: Algorithm,
-        nodes: Nodes,
-        costs: Array | None = None,
-        winnowed: tuple[int, ...] = (),
-    ) -> "FittedTree":
-        """A tree with no record of how it grew."""
-        return cls(schema, algorithm, Growth(nodes), nodes.copy(), [], costs, winnowed)
 
     @property
     def is_regression(self) -> bool:
@@ -148,11 +103,9 @@ class FittedTree(FittedModel):
 
     def apply(self, review: Review) -> None:
         """Carry out a review, and keep it on record."""
+        self.unreviewed = self.unreviewed or self.nodes.copy()
         self.reviews.append(review)
-        self.nodes.make_leaves(review.ids[review.action == Action.CUT.value])
-        if review.child is not None:
-            raised = review.action == Action.RAISE.value
-            self.nodes.raise_children(review.ids[raised], review.child[raised])
+        review.carry_out(self.nodes)
 
     def impurities(self) -> Array:
         """[node]: its impurity times the weight of its rows. For amounts, its squared error."""
@@ -165,11 +118,6 @@ class FittedTree(FittedModel):
         before = self.impurities()
         fall = before - self.nodes.sum_over_children(before)
         return np.where((self.nodes.feature != LEAF) & (fall > 1e-12 * before), fall, 0)
-
-    def credit(self) -> Array:
-        """The impurity that each feature's tests remove."""
-        ids = self.nodes.inner(self.nodes.in_tree())
-        return np.bincount(self.nodes.feature[ids], self.removed()[ids], len(self.schema.features))
 
     def outputs(self) -> Array:
         """[node, class]: the shares that it would give as a leaf. For amounts, [node, 1] means."""
@@ -201,12 +149,18 @@ class FittedTree(FittedModel):
         stops_at_unseen = bool(unseen.any())
         if stops_at_unseen and self.algorithm.unseen_is_gap:
             cells, stops_at_unseen = np.where(unseen, np.nan, cells), False
-        while len(placed):
+        while True:
             ends = nodes.feature.take(placed.at) == LEAF
             if stops_at_unseen:
                 ends[~ends] = tested_cells(nodes, unseen, placed.only(~ends))
             yield placed, ends
+            if ends.all():
+                return
             placed = descend(nodes, cells, placed.only(~ends), sizes)
+
+    def visits(self, cells: Array) -> RowsAtNodes:
+        """New rows at every node that they reach, from the root down."""
+        return RowsAtNodes.join([placed for placed, _ in self.journey(cells)])
 
     def proba(self, cells: Array) -> Array:
         """[row, class]: the outputs of the leaves that each row reaches, mixed by weight."""
@@ -221,20 +175,3 @@ class FittedTree(FittedModel):
 
     def predict(self, cells: Array) -> Array:
         return self.decide(self.proba(cells))
-
-    def vote(self, cells: Array) -> tuple[Array, Array]:
-        """Each row's class and the confidence in it, in which a costly class counts for more."""
-        shares = self.proba(cells)
-        labels = self.decide(shares)
-        if self.costs is not None:
-            shares *= self.costs.sum(axis=1) + TIE
-            shares /= shares.sum(axis=1, keepdims=True)
-        return labels, shares[np.arange(len(labels)), labels]
-
-    def asked(self, cells: Array) -> Array:
-        asked = np.zeros(cells.shape, bool)
-        for rows, batch in batches(cells):
-            for placed, _ in self.journey(batch):
-                placed = placed.only(self.nodes.feature[placed.at] != LEAF)
-                asked[:, rows][self.nodes.feature[placed.at], placed.rows] = True
-        return asked & ~np.isnan(cells)

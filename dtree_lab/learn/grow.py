@@ -1,119 +1,25 @@
-"""The one grower, and its record. An algorithm is its rules for stopping, scoring and choosing."""
+"""The one grower, and its record."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from enum import Enum, IntEnum, auto
 from typing import TypeAlias
 
 import numpy as np
 
 from dtree_lab.data.dataset import Dataset
 from dtree_lab.learn import status
-from dtree_lab.learn.candidates import POSSIBLE, Candidates, midpoints
-from dtree_lab.learn.counting import Level, ValueCounter, ValueCounts
+from dtree_lab.learn.algorithm import Algorithm, Decision, Outcome
+from dtree_lab.learn.candidates import POSSIBLE, Candidates
+from dtree_lab.learn.counting import Level, ValueCounter
 from dtree_lab.learn.nodes import LEAF, ROOT, Nodes, Route
 from dtree_lab.learn.routing import RowsAtNodes, count_rows, descend
-from dtree_lab.measures import MIN_WEIGHT, TIE, Array, Impurity, total_entropy, total_errors
+from dtree_lab.measures import Array
 
 Plan: TypeAlias = Mapping[Route, int]  # a feature, or LEAF, to use there whatever the scores say
 
-MOST_ENTRIES = 1 << 17  # gaps multiply rows; a level with more is grown in halves, which is quicker
+MOST_ENTRIES = 1 << 17  # gaps multiply rows, so a larger level is grown in halves to save memory
 MOST_FRACTIONS = 2_000_000
 MOST_RECORDED = 1 << 18  # nodes x features: past this, the record would outweigh the tree
-
-
-class Outcome(IntEnum):
-    """What became of a node: it was split, or why it is a leaf."""
-
-    SPLIT = 0
-    EMPTY = 1
-    PURE = 2
-    TOO_SMALL = 3
-    TOO_DEEP = 4
-    NO_TEST = 5
-    TOLD_TO_STOP = 6
-    UNRECORDED = 7  # in a tree read from a file, regrown by C5.0, or deep in a huge tree
-
-
-class Bar(Enum):
-    """What the gain is that a test must reach."""
-
-    NONE = auto()
-    MIN_GAIN = auto()  # set by the user
-    AVERAGE = auto()
-    NAMING = auto()  # the bits a row that it takes to name one test
-    BLEND = auto()  # part of the way from AVERAGE to NAMING
-
-
-class Algorithm(ABC):
-    name: str
-    criterion: str  # what `Candidates.score` holds
-    measure: Impurity = staticmethod(total_entropy)
-    tie = TIE
-    unseen_is_gap = True
-    min_rows: float
-    max_depth: int | None
-
-    @property
-    def least_weight(self) -> float:
-        """What at least two branches of a test must weigh."""
-        return self.min_rows
-
-    def stop(self, nodes: Nodes, ids: Array, depth: int) -> Array:
-        """For each of these nodes, the reason not to look for a test, or SPLIT."""
-        counts = nodes.by_class(ids)
-        weight, is_mixed = counts.sum(axis=0), total_errors(counts) >= MIN_WEIGHT
-        too_deep = self.max_depth is not None and depth >= self.max_depth
-        outcome = np.full(len(ids), int(Outcome.TOO_DEEP if too_deep else Outcome.SPLIT), np.int8)
-        outcome[weight < 2 * self.least_weight - MIN_WEIGHT] = Outcome.TOO_SMALL.value
-        outcome[~is_mixed & (nodes.squared_error[ids] == 0)] = Outcome.PURE.value
-        outcome[weight < MIN_WEIGHT] = Outcome.EMPTY.value
-        return outcome
-
-    def score_level(self, found: Candidates, level: Level, counter: ValueCounter) -> None:
-        """Enter the best test on every feature at every node."""
-        for counted in counter.count(level):
-            self.score(found, counted, counter)
-
-    @abstractmethod
-    def score(self, found: Candidates, counted: ValueCounts, counter: ValueCounter) -> None:
-        """Enter the best test of each run."""
-
-    @abstractmethod
-    def choose(
-        self, found: Candidates, weight: Array, counter: ValueCounter
-    ) -> tuple[Array, Array]:
-        """Rank the candidates. Returns each node's feature (or LEAF) and the gain to reach."""
-
-    def bar_kind(self, counter: ValueCounter) -> Bar:
-        return Bar.NONE
-
-    def thresholds(self, feature: Array, below: Array, above: Array, values: list[Array]) -> Array:
-        """Where to cut between `below` and `above`. The table has `values[feature]`."""
-        return midpoints(below, above)
-
-
-@dataclass(frozen=True)
-class Decision:
-    """What the grower saw at one node, and what it did."""
-
-    outcome: Outcome
-    candidates: Candidates | None = None  # None where it stopped without looking
-    favourite: int = LEAF  # the algorithm's own choice, which a plan can overrule
-    bar: float = 0.0
-    groups: Mapping[int, Array] = field(default_factory=dict)  # feature -> each value's branch
-    thresholds: Array = field(default_factory=lambda: np.zeros(0))  # [feature]: its cut, or NaN
-    bar_kind: Bar = Bar.NONE
-    gain_unit: float = 1.0  # the variance of the amounts, which ties are measured against
-
-    def tied(self, tolerance: float) -> list[int]:
-        """The features that share the best score."""
-        if self.candidates is None or self.favourite == LEAF:
-            return []
-        score, allowed = self.candidates.score, self.candidates.allowed
-        is_close = abs(score - score[self.favourite]) <= tolerance * self.gain_unit
-        return np.flatnonzero(allowed & is_close).tolist()
 
 
 class Survey:
@@ -121,7 +27,7 @@ class Survey:
 
     def __init__(self, counter: ValueCounter, algorithm: Algorithm, level: Level) -> None:
         self.algorithm, self.values, self.gain_unit = algorithm, counter.values, level.gain_unit
-        self.bar_kind, n_nodes = algorithm.bar_kind(counter), len(level.weight)
+        self.bar_is_average, n_nodes = algorithm.bar_is_average(counter), len(level.weight)
         self.found = Candidates.blank(n_nodes, len(counter.values))
         if not counter.values:
             self.favourite, self.bar = np.full(n_nodes, LEAF), np.zeros(n_nodes)
@@ -147,7 +53,7 @@ class Survey:
             float(self.bar[place]),
             self.found.groups(place),
             self.thresholds(np.full(len(features), place), features),
-            self.bar_kind,
+            self.bar_is_average,
             unit,
         )
 
@@ -204,7 +110,7 @@ class Grower:
                 for half in np.array_split(ids, 2):
                     waiting.append((half, placed.reaching(half, len(nodes)), depth))
                 continue
-            status.report(f"growing level {depth + 1}, {len(nodes):,} nodes so far")
+            status.report(f"Growing level {depth + 1}, with {len(nodes):,} nodes so far.")
             if len(children := self._grow_level(ids, placed, depth)):
                 placed = placed.only(nodes.feature.take(placed.at) != LEAF)
                 waiting.append((children, below := self.fill(children, placed), depth + 1))
@@ -239,7 +145,7 @@ class Grower:
         chosen = survey.favourite.copy()
         for route, feature in self.plan.items():
             if len(route) == depth:
-                for place in np.flatnonzero(ids == find(self.nodes, route)):
+                for place in np.flatnonzero(ids == self.nodes.find(route)):
                     if feature == LEAF or survey.found.verdict[place, feature] in POSSIBLE:
                         chosen[place] = feature
         return chosen
@@ -282,16 +188,6 @@ def decide(counter: ValueCounter, algorithm: Algorithm, placed: RowsAtNodes) -> 
 
 def root_of(data: Dataset, placed: RowsAtNodes) -> Nodes:
     """A tree of one leaf, which holds these rows."""
-    nodes = Nodes.leaves(1, data.n_classes)
+    nodes = Nodes.blank(1, data.n_classes)
     count_rows(nodes, data, ROOT, placed)
     return nodes
-
-
-def find(nodes: Nodes, route: Route) -> int:
-    """The node at the end of a route, or -1 if this tree asks other questions."""
-    node = 0
-    for feature, branch in route:
-        if nodes.feature[node] != feature or branch >= nodes.n_children[node]:
-            return -1
-        node = int(nodes.first_child[node]) + branch
-    return node

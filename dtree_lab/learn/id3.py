@@ -6,18 +6,18 @@ import numpy as np
 
 from dtree_lab import measures
 from dtree_lab.data.dataset import Dataset
-from dtree_lab.learn import candidates
+from dtree_lab.learn.algorithm import Algorithm
 from dtree_lab.learn.candidates import Candidates, Verdict
-from dtree_lab.learn.counting import ValueCounter, ValueCounts
+from dtree_lab.learn.counting import ValueCounter
 from dtree_lab.learn.fit import FittedTree
-from dtree_lab.learn.grow import Algorithm, Bar, Plan
+from dtree_lab.learn.grow import Plan
 from dtree_lab.learn.nodes import LEAF
 from dtree_lab.learn.prune import fold
 from dtree_lab.learn.validation import grow_tree
-from dtree_lab.measures import MEASURES, MIN_WEIGHT, TIE, Array
+from dtree_lab.measures import CRITERIA, MIN_WEIGHT, TIE, Array
 
 
-@dataclass
+@dataclass(frozen=True)
 class ID3(Algorithm):
     criterion: str = "gain"
     min_rows: float = 1
@@ -29,21 +29,13 @@ class ID3(Algorithm):
     unseen_is_gap = False
 
     def __post_init__(self) -> None:
-        if self.criterion not in MEASURES:
-            raise ValueError(f"criterion= must be one of {list(MEASURES)}, not {self.criterion!r}.")
-        self.measure = MEASURES[self.criterion]
+        if self.criterion not in CRITERIA:
+            raise ValueError(f"criterion= must be one of {list(CRITERIA)}, not {self.criterion!r}.")
 
     @property
     def least_weight(self) -> float:
         """A fraction of a row counts as a row, as it does in the textbooks' trees."""
         return self.min_rows - 1 + 2 * MIN_WEIGHT
-
-    def score(self, found: Candidates, counted: ValueCounts, counter: ValueCounter) -> None:
-        if counter.is_numeric[counted.feature[0]]:
-            cuts = candidates.all_cuts(counted, self.measure, self.least_weight)
-            candidates.score_numbers(found, cuts, TIE)
-        else:
-            candidates.score_categories(found, counted, self.measure, self.least_weight)
 
     def choose(
         self, found: Candidates, weight: Array, counter: ValueCounter
@@ -57,9 +49,6 @@ class ID3(Algorithm):
         order = np.array(list(dict.fromkeys([*self.prefer, *range(allowed.shape[1])])))
         best = order[measures.first_best(np.where(allowed, found.score, -1)[:, order])]
         return np.where(allowed.any(axis=1), best, LEAF), np.full(len(best), self.min_gain or 0.0)
-
-    def bar_kind(self, counter: ValueCounter) -> Bar:
-        return Bar.NONE if self.min_gain is None else Bar.MIN_GAIN
 
     def fit(
         self, data: Dataset, plan: Plan | None = None, held_out: Dataset | None = None

@@ -4,7 +4,7 @@ A node keeps its number for life: pruning only unhooks nodes, so every record ca
 Where C5.0 regrows a subtree or merges leaves, the new nodes take new numbers.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeAlias
@@ -57,7 +57,7 @@ class Nodes:
     squared_error: Array  # summed over its amounts, or 0 in a tree of classes
 
     @classmethod
-    def leaves(cls, n: int, n_classes: int) -> "Nodes":
+    def blank(cls, n: int, n_classes: int) -> "Nodes":
         """Leaves that have no rows yet."""
         links, (threshold, mean, squared_error) = np.zeros((4, n), np.intp), np.zeros((3, n))
         feature, first_child, n_children, grouping = links
@@ -101,30 +101,33 @@ class Nodes:
         inner: Array = ids[self.feature[ids] != LEAF]
         return inner
 
+    def questions(self) -> Array:
+        """The tree's inner nodes."""
+        return self.inner(self.in_tree())
+
+    def leaves(self) -> Array:
+        return self.leaves_below(ROOT)[0]
+
     def n_used(self) -> int:
         """How many leaves hold any rows."""
-        return int((self.counts[self.leaves_below(ROOT)[0]].sum(axis=1) >= MIN_WEIGHT).sum())
+        return int((self.counts[self.leaves()].sum(axis=1) >= MIN_WEIGHT).sum())
 
     def tested(self) -> set[int]:
         """The features that the tree asks about."""
-        return set(self.feature[self.in_tree()].tolist()) - {LEAF}
+        return set(self.feature[self.questions()].tolist())
 
     def _add_leaves(self, n: int) -> None:
-        for name, more in vars(Nodes.leaves(n, self.counts.shape[1])).items():
+        for name, more in vars(Nodes.blank(n, self.counts.shape[1])).items():
             if len(more):
                 setattr(self, name, np.concatenate([getattr(self, name), more]))
 
     def make_leaves(self, ids: Array | int) -> None:
         self.feature[ids], self.n_children[ids] = LEAF, 0
 
-    def copy_tests(self, ids: Array, source: "Nodes", source_ids: Array) -> None:
-        """Give these nodes the tests, and so the children, that others have in `source`."""
+    def copy_tests(self, ids: Array, others: Array, source: "Nodes | None" = None) -> None:
+        """Give these nodes the tests, and so the children, that others have here or in `source`."""
         for name in "feature", "threshold", "first_child", "n_children", "grouping":
-            getattr(self, name)[ids] = getattr(source, name)[source_ids]
-
-    def raise_children(self, ids: Array, children: Array) -> None:
-        """Put each child's test, and all below it, in its parent's place."""
-        self.copy_tests(ids, self, children)
+            getattr(self, name)[ids] = getattr(source or self, name)[others]
 
     def children(self, ids: Array) -> tuple[Array, Array]:
         """All the children of these nodes, and for each its parent's place in `ids`."""
@@ -169,6 +172,15 @@ class Nodes:
         steps = pairwise(self.line(node))
         return tuple((int(self.feature[up]), int(n - self.first_child[up])) for up, n in steps)
 
+    def find(self, route: Route) -> int:
+        """The node at the end of a route, or -1 if this tree asks other questions."""
+        node = 0
+        for feature, branch in route:
+            if self.feature[node] != feature or branch >= self.n_children[node]:
+                return -1
+            node = int(self.first_child[node]) + branch
+        return node
+
     def levels(self, roots: Array = ROOT) -> Iterator[Array]:
         """The nodes at each depth, from `roots` down."""
         return (ids for ids, _, _ in self.families(roots))
@@ -180,12 +192,8 @@ class Nodes:
             yield ids, children, parent
             ids = children
 
-    def leaves_below(self, ids: Array) -> tuple[Array, Array]:
-        """All the leaves below these nodes, and for each its ancestor's place in `ids`."""
-        return self.leaves_and_parents(ids)[:2]
-
-    def leaves_and_parents(self, ids: Array) -> tuple[Array, Array, Array]:
-        """The same, and for each leaf a rising number that it shares with its siblings."""
+    def leaves_below(self, ids: Array) -> tuple[Array, Array, Array]:
+        """Their leaves, each one's ancestor's place in `ids`, and a rising number for siblings."""
         owner, seen = np.arange(len(ids)), len(ids)
         reached = [(ids, owner, owner)]
         while len(ids):
@@ -205,18 +213,22 @@ class Nodes:
             line += ids[(place >= 0) & (place < self.n_children[ids])].tolist()
         return line[::-1] if line[-1] == 0 else []
 
-    def walk(self) -> Iterator[tuple[int, int, int]]:
+    def walk(self, within: Container[int] | None = None) -> Iterator[tuple[int, int, int]]:
         """(node, parent, depth) in reading order: a node, then each of its branches in turn."""
         stack = [(0, -1, 0)]
         while stack:
             node, parent, depth = stack.pop()
-            yield node, parent, depth
-            stack += [(child, node, depth + 1) for child in reversed(self.children_of(node))]
+            if within is None or node in within:
+                yield node, parent, depth
+                stack += [(child, node, depth + 1) for child in reversed(self.children_of(node))]
 
     def sum_over_leaves(self, amounts: Array) -> Array:
         """For each node, the total of `amounts[node]` over the leaves below it."""
+        return self.sum_over_subtree(np.where(self.n_children > 0, 0, amounts))
+
+    def sum_over_subtree(self, amounts: Array) -> Array:
+        """For each node, the total of `amounts[node]` over itself and all that is below it."""
         totals = amounts.astype(float)
-        totals[self.n_children > 0] = 0
         for ids, children, parent in reversed(list(self.families())):
             totals[ids] += np.bincount(parent, totals[children], len(ids))
         return totals

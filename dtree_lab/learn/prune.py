@@ -1,7 +1,6 @@
 """Pruning that needs only the training rows."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from functools import cache
 from statistics import NormalDist
 
@@ -11,8 +10,8 @@ from dtree_lab.data.dataset import Dataset
 from dtree_lab.learn import status
 from dtree_lab.learn.candidates import best_in_runs
 from dtree_lab.learn.fit import Action, FittedTree, Method, Review
-from dtree_lab.learn.nodes import LEAF, ROOT
-from dtree_lab.learn.routing import RowsAtNodes, child_taken, count_rows, descend, send_to_leaves
+from dtree_lab.learn.nodes import LEAF, ROOT, Nodes
+from dtree_lab.learn.routing import RowsAtNodes, count_rows, descend, send_to_leaves
 from dtree_lab.measures import MIN_WEIGHT, TIE, Array, total_errors
 
 ALLOWANCE = 0.1  # errors by which the simpler tree may be worse, and still win
@@ -24,26 +23,20 @@ def fold(fit: FittedTree) -> None:
     agreed = labels.copy()
     for ids, children, parent in reversed(list(nodes.families())):
         agreed[ids[parent[agreed[children] != labels[ids[parent]]]]] = -1
-    _cut_from_the_top(fit, Method.FOLD, agreed >= 0)
+    _cut_from_the_top(nodes, agreed >= 0)
 
 
-def collapse(fit: FittedTree, share: float = 1, slack: float = 0.001) -> None:
+def collapse(nodes: Nodes, share: float = 1, slack: float = 0.001) -> None:
     """Make a leaf of every subtree that makes about as many training errors as a leaf would."""
-    errors = total_errors(fit.nodes.counts.T)
-    is_useless = fit.nodes.sum_over_leaves(errors) >= share * errors - slack
-    _cut_from_the_top(fit, Method.COLLAPSE, is_useless)
+    errors = total_errors(nodes.counts.T)
+    _cut_from_the_top(nodes, nodes.sum_over_leaves(errors) >= share * errors - slack)
 
 
-def _cut_from_the_top(fit: FittedTree, method: Method, is_useless: Array) -> None:
-    nodes, ids, cut = fit.nodes, ROOT, []
-    if not (is_useless & (nodes.feature != LEAF)).any():
-        return
+def _cut_from_the_top(nodes: Nodes, is_useless: Array) -> None:
+    ids = ROOT
     while len(ids := nodes.inner(ids)):
-        cut.append(ids[is_useless[ids]])
-        ids = nodes.children(ids[~is_useless[ids]])[0]
-    ids, errors = np.concatenate([ids, *cut]), total_errors(nodes.counts.T)
-    as_subtree = nodes.sum_over_leaves(errors)[ids]
-    fit.apply(Review(method, ids, errors[ids], as_subtree, np.full(len(ids), Action.CUT)))
+        nodes.make_leaves(ids[is_useless[ids]])
+        ids = nodes.children(ids)[0]
 
 
 def can_flip(fit: FittedTree) -> Array:
@@ -58,7 +51,7 @@ def flipped(fit: FittedTree, data: Dataset, flips: Collection[int]) -> FittedTre
     fit, ids = fit.copy(), np.intersect1d(np.array([*flips], np.intp), can_flip(fit).nonzero()[0])
     nodes, is_leaf = fit.nodes, fit.nodes.feature[ids] == LEAF
     nodes.make_leaves(ids[~is_leaf])
-    nodes.copy_tests(ids[is_leaf], fit.growth.nodes, ids[is_leaf])
+    nodes.copy_tests(ids[is_leaf], ids[is_leaf], fit.growth.nodes)
     if is_leaf.any():  # raising may have brought other rows here since the cut
         placed = RowsAtNodes.at_root(data.weights)
         for level in nodes.levels():
@@ -102,9 +95,6 @@ class PessimisticPruner:
 
     def __init__(self, fit: FittedTree, data: Dataset, confidence: float) -> None:
         self.fit, self.nodes, self.data, self.confidence = fit, fit.nodes, data, confidence
-        self.has_gap: Array = np.asarray(np.isnan(data.cells).any(axis=0))  # [row]
-        self.has_gaps = bool(self.has_gap.any())
-        self.gapless = self.nodes.counts.copy()  # [node, class]: of just the rows without a gap
         self.expected = self.estimate(self.nodes.counts)  # [node]: of the subtree as it stands
 
     def estimate(self, counts: Array) -> Array:
@@ -130,11 +120,11 @@ class PessimisticPruner:
     def after_raising(self, ids: Array, child: Array, placed: RowsAtNodes, depth: int) -> None:
         """A chance to rebuild below nodes that a child has just replaced."""
 
-    def prune(self, placed: RowsAtNodes) -> None:
-        self._set_gaps_aside(ROOT, placed)
-        levels = self._levels(ROOT, placed)
+    def prune(self, weights: Array) -> None:
+        """Prune the tree that grew from the rows with `weights[row]`."""
+        levels = self._levels(ROOT, RowsAtNodes.at_root(weights))
         while levels:
-            status.report(f"pruning, {len(levels)} levels to go")
+            status.report(f"Pruning, with {len(levels)} levels to go.")
             raised, child, placed = self._prune_level(*levels.pop())
             if len(raised):
                 self.after_raising(raised, child, placed, len(levels))
@@ -158,7 +148,6 @@ class PessimisticPruner:
         """Returns the nodes that a child replaced, those children, and the rows at the nodes."""
         review = self._review(ids, placed)
         self.fit.apply(review)
-        assert review.child is not None
         raised = review.action == Action.RAISE.value
         if raised.any():
             placed = placed.reaching(ids[raised], len(self.nodes))
@@ -175,24 +164,17 @@ class PessimisticPruner:
         while len(ids := nodes.inner(ids)):
             levels.append((ids, placed := placed.reaching(ids, len(nodes))))
             ids, placed = nodes.children(ids)[0], descend(nodes, self.data.cells, placed)
-            before = nodes.counts[ids]
             if recount:
+                before = nodes.counts[ids]
                 nodes.counts[ids] = placed.among(ids, len(nodes)).counts(self.data, len(ids))
-            if recount or self.has_gaps:
-                self._set_gaps_aside(ids, placed)
-            if recount:
                 is_new = np.isnan(self.expected[ids])
                 ids = ids[is_new | (abs(nodes.counts[ids] - before) > TIE).any(axis=1)]
                 changed.append(ids)
         if recount:
             below = np.concatenate(changed)
             self.expected[below] = self.estimate(counts := nodes.counts[below])
-            self.fit.reviews[-1] = replace(self.fit.reviews[-1], recounted=(below, counts))
+            self.fit.reviews[-1] = self.fit.reviews[-1]._replace(recounted=(below, counts))
         return levels
-
-    def _set_gaps_aside(self, ids: Array, placed: RowsAtNodes) -> None:
-        gaps = placed.only(self.has_gap.take(placed.rows)).among(ids, len(self.nodes))
-        self.gapless[ids] = self.nodes.counts[ids] - gaps.counts(self.data, len(ids))
 
     def _review(self, ids: Array, placed: RowsAtNodes | None) -> Review:
         nodes = self.nodes
@@ -210,17 +192,12 @@ class PessimisticPruner:
         action = np.where(as_branch < as_subtree + slack, Action.RAISE.value, Action.KEEP.value)
         action[cuts] = Action.CUT.value
         self.expected[ids] = np.where(cuts, as_leaf, as_subtree)
-        options = as_leaf, as_subtree, action, as_branch, child
-        return Review(Method.PESSIMISTIC, ids, *options, allowance=ALLOWANCE)
+        return Review(Method.PESSIMISTIC, ids, as_leaf, as_subtree, action, as_branch, child)
 
     def _estimate_raised(self, ids: Array, child: Array, placed: RowsAtNodes) -> Array:
         """The errors to expect if each child's subtree took all the rows at its parent."""
         nodes, data = self.nodes, self.data
-        leaves, owner, parent = nodes.leaves_and_parents(child)
-        # The child's own rows would end where they are, unless they have a gap to be shared out.
-        is_own = child_taken(nodes, data.cells, placed.moved(ids[placed.at])) == child[placed.at]
-        placed = placed.only(self.has_gap.take(placed.rows) | ~is_own)
-        besides = self.gapless @ np.ones(data.n_classes) if self.has_gaps else 0
-        placed = send_to_leaves(nodes, data.cells, placed.moved(child[placed.at]), besides)
-        counts = self.gapless[leaves] + placed.among(leaves, len(nodes)).counts(data, len(leaves))
+        leaves, owner, parent = nodes.leaves_below(child)
+        placed = send_to_leaves(nodes, data.cells, placed.moved(child[placed.at]))
+        counts = placed.among(leaves, len(nodes)).counts(data, len(leaves))
         return self.total(self.estimate(counts), counts, parent, owner)

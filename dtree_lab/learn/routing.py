@@ -106,33 +106,27 @@ def tested_cells(nodes: Nodes, cells: Array, placed: RowsAtNodes) -> Array:
 
 
 def descend(
-    nodes: Nodes,
-    cells: Array,
-    placed: RowsAtNodes,
-    sizes: Array | None = None,
-    besides: Array | int = 0,
+    nodes: Nodes, cells: Array, placed: RowsAtNodes, sizes: Array | None = None
 ) -> RowsAtNodes:
     """Rows at inner nodes, one step further down.
 
     A row with a gap takes every branch, in proportion to `sizes[child]` or, by default, to the
-    weight of the other rows that take it: those in `placed`, and `besides[child]`.
+    weight of the other rows that take it.
     """
     child = child_taken(nodes, cells, placed)
     if not np.count_nonzero(is_gap := child < 0):
         return placed.moved(child)
     known = placed.moved(child).only(~is_gap)
     if sizes is None:
-        sizes = np.bincount(known.at, known.weights, len(nodes)) + besides
+        sizes = np.bincount(known.at, known.weights, len(nodes))
     return RowsAtNodes.join([known, _share_out(nodes, placed.only(is_gap), sizes)])
 
 
-def send_to_leaves(
-    nodes: Nodes, cells: Array, placed: RowsAtNodes, besides: Array | int = 0
-) -> RowsAtNodes:
+def send_to_leaves(nodes: Nodes, cells: Array, placed: RowsAtNodes) -> RowsAtNodes:
     """Rows at inner nodes, all the way down to the leaves."""
     landed: list[RowsAtNodes] = []
     while len(placed) or not landed:
-        placed = descend(nodes, cells, placed, besides=besides)
+        placed = descend(nodes, cells, placed)
         ends = nodes.feature.take(placed.at) == LEAF
         landed.append(placed.only(ends))
         placed = placed.only(~ends)

@@ -26,7 +26,7 @@ THEORY_WEIGHT = 0.23  # a rule's length in bits overstates how much it says
 LEAST_LIFT = 0.95
 WORDS_AT_ONCE = 1 << 17
 
-Path: TypeAlias = tuple[tuple[Condition, ...], int]  # the conditions down to a node, and its class
+Premise: TypeAlias = tuple[tuple[Condition, ...], int]  # the conditions to a node, and its class
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,11 @@ class Rule:
     def confidence(self) -> float:
         """The share of its rows that it gets right, had there been one more right and one wrong."""
         return (self.covered - self.errors + 1) / (self.covered + 2)
+
+    @property
+    def vote(self) -> int:
+        """Its confidence in thousandths, so that votes add up and tie exactly."""
+        return int(1000 * self.confidence + 0.5)
 
 
 class RuleSearch:
@@ -61,7 +66,7 @@ class RuleSearch:
         longest = max((len(path) for path, _ in paths), default=1)
         step = max(WORDS_AT_ONCE // (longest * len(self.everyone)), 1)
         for first in range(0, len(paths), step):
-            status.report(f"simplifying rule {first + 1:,} of {len(paths):,}")
+            status.report(f"Simplifying rule {first + 1:,} of {len(paths):,}.")
             for rule in self._simplify(paths[first : first + step]):
                 rules[frozenset(rule.conditions), rule.label] = rule
         prior = self.totals / self.totals.sum()
@@ -80,7 +85,7 @@ class RuleSearch:
         n_values = len(self.data.schema.features[feature].categories)
         return bits + log2(comb(n_values, len(condition.values)))
 
-    def _lay_out(self, paths: list[Path]) -> tuple[Array, Array, Array]:
+    def _lay_out(self, paths: list[Premise]) -> tuple[Array, Array, Array]:
         """[path, condition]: the rows that fail it, its cost, and its place or else -1."""
         shape = len(paths), max(len(path) for path, _ in paths)
         fails, costs = np.zeros((*shape, len(self.everyone)), np.uint64), np.zeros(shape)
@@ -91,7 +96,7 @@ class RuleSearch:
             place[index, : len(path)] = range(len(path))
         return fails, costs, place
 
-    def _simplify(self, paths: list[Path]) -> list[Rule]:
+    def _simplify(self, paths: list[Premise]) -> list[Rule]:
         """Drop each path's least useful condition, until every drop would make it worse."""
         fails, costs, place = self._lay_out(paths)
         live, labels, rules = np.arange(len(paths)), np.array([k for _, k in paths]), {}
@@ -157,7 +162,7 @@ def log_factorial(n: Array) -> Array:
     return np.asarray(np.log2(np.maximum(np.arange(n.max(initial=0) + 1), 1)).cumsum()[n])
 
 
-def _paths(fit: FittedTree) -> Iterator[Path]:
+def _paths(fit: FittedTree) -> Iterator[Premise]:
     """The conditions and the class of every node, but the root, that holds a row or more."""
     labels, weight = fit.labels().tolist(), fit.nodes.counts.sum(axis=1)
     for node, conditions in fit.nodes.paths():

@@ -1,82 +1,19 @@
 """C5.0's rule sets: the few rules from a tree that describe its table most briefly."""
 
-from dataclasses import dataclass
-from functools import cache
 from math import log2
 
 import numpy as np
 
-from dtree_lab.data.dataset import Dataset, Schema
+from dtree_lab.data.dataset import Dataset
 from dtree_lab.learn import status
-from dtree_lab.learn.fit import FittedModel, FittedTree, batches, cost_weights
+from dtree_lab.learn.fit import FittedTree, cost_weights
 from dtree_lab.learn.nodes import ranges
 from dtree_lab.learn.rule_search import THEORY_WEIGHT, Rule, RuleSearch, log_factorial
-from dtree_lab.measures import MIN_WEIGHT, TIE, Array, first_best, total_errors
-
-__all__ = ["FittedRules", "Rule", "rule_set"]
+from dtree_lab.measures import MIN_WEIGHT, Array, first_best, total_errors
 
 
-@dataclass(frozen=True)
-class FittedRules(FittedModel):
-    """Rules in no order. All that match a row vote for their class, each by its confidence."""
-
-    schema: Schema
-    rules: tuple[Rule, ...]
-    default: int  # the class for a row that no rule matches
-    winnowed: tuple[int, ...] = ()
-
-    def matches(self, cells: Array) -> Array:
-        """[rule, row]: whether the row meets all the rule's conditions."""
-        matches = np.ones((len(self.rules), cells.shape[1]), bool)
-        holds = cache(lambda condition: condition.holds(cells))  # rules share most conditions
-        for rule, match in zip(self.rules, matches, strict=True):
-            for condition in rule.conditions:
-                match &= holds(condition)
-        return matches
-
-    def proba(self, cells: Array) -> Array:
-        """[row, class]: each class's share of the votes."""
-        return self._count_votes(cells)[0]
-
-    def predict(self, cells: Array) -> Array:
-        return self.vote(cells)[0]
-
-    def vote(self, cells: Array) -> tuple[Array, Array]:
-        """Each row's class, and the confidence of the best rule for it: a half by default."""
-        shares, surest = self._count_votes(cells)
-        shares[:, self.default] += 2 * TIE
-        labels = first_best(shares)
-        return labels, np.maximum(surest[np.arange(len(labels)), labels], 0.5)
-
-    def asked(self, cells: Array) -> Array:
-        asked = np.zeros(cells.shape, bool)
-        for rows, batch in batches(cells):
-            for rule, match in zip(self.rules, self.matches(batch), strict=True):
-                asked[[condition.feature for condition in rule.conditions], rows] |= match
-        return asked
-
-    def credit(self) -> Array:
-        """The rows that each rule gets right, shared equally among the features that it tests."""
-        credit = np.zeros(len(self.schema.features))
-        for rule in self.rules:
-            features = list({condition.feature for condition in rule.conditions})
-            credit[features] += (rule.covered - rule.errors) / max(len(features), 1)
-        return credit
-
-    def _count_votes(self, cells: Array) -> tuple[Array, Array]:
-        """[row, class]: the share of the votes, and the largest single vote."""
-        votes, surest = np.zeros((2, len(self.schema.classes), cells.shape[1]))
-        for rows, batch in batches(cells):
-            for rule, match in zip(self.rules, self.matches(batch), strict=True):
-                here, vote = (rule.label, rows.start + match.nonzero()[0]), _vote(rule) / 1000
-                votes[here] += vote
-                surest[here] = np.maximum(surest[here], vote)
-        votes[self.default, ~votes.any(axis=0)] = 1
-        return (votes / votes.sum(axis=0)).T, surest.T
-
-
-def rule_set(fit: FittedTree, data: Dataset, weights: Array | None = None) -> FittedRules:
-    """The rules of a tree, judged on the rows that it was trained on.
+def choose_rules(fit: FittedTree, data: Dataset, weights: Array | None) -> tuple[list[Rule], int]:
+    """A tree's rules, judged on its training rows, and the class for rows that meet none.
 
     Costs act through the tree's classes and the rows' weights, so the vote itself ignores them.
     """
@@ -92,12 +29,7 @@ def rule_set(fit: FittedTree, data: Dataset, weights: Array | None = None) -> Fi
         _shorten(voting, tree_errors)
     rules = [rule for rule, chosen in zip(found, voting.chosen, strict=True) if chosen]
     rules.sort(key=lambda rule: (rule.label, -rule.confidence))
-    return FittedRules(data.schema, tuple(rules), _default(voting), fit.winnowed)
-
-
-def _vote(rule: Rule) -> int:
-    """In thousandths, so that votes add up and tie exactly."""
-    return int(1000 * rule.confidence + 0.5)
+    return rules, _default(voting)
 
 
 class _RuleVotes:
@@ -108,7 +40,7 @@ class _RuleVotes:
         self.covers = [search.rows(rule).astype(np.int32) for rule in rules]
         self.label = np.array([rule.label for rule in rules], np.intp)
         # What toggling each rule adds to its class's votes: negative once it is chosen.
-        self.vote_change = np.array([_vote(rule) for rule in rules], np.int32)
+        self.vote_change = np.array([rule.vote for rule in rules], np.int32)
         self.votes = np.zeros((len(self.labels), search.data.n_classes), np.int32)
         # An entry for each rule that covers each row, row by row.
         rows = np.concatenate([np.zeros(0, np.int32), *self.covers])
@@ -177,7 +109,7 @@ def _shorten(voting: _RuleVotes, tree_errors: float) -> None:
     while (state := voting.chosen.tobytes()) not in seen:
         seen.add(state)
         chosen, sign = voting.chosen, np.sign(voting.vote_change)
-        status.report(f"choosing rules, {chosen.sum():,} at present")
+        status.report(f"Choosing rules, with {chosen.sum():,} at present.")
         now = max(bits[chosen].sum() - order_bits[chosen.sum()], 0)
         then = np.maximum(bits[chosen].sum() + sign * bits - order_bits[chosen.sum() + sign], 0)
         saved = np.rint(100 * (THEORY_WEIGHT * (now - then) + bits_an_error * voting.saving))

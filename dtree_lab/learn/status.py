@@ -20,7 +20,7 @@ def report(stage: str) -> None:
 def part(name: str) -> Iterator[None]:
     """Say which part of a larger job the reports come from."""
     outer = _listener.get()
-    token = _listener.set(outer and (lambda stage: outer(f"{name}: {stage}")))
+    token = _listener.set(outer and (lambda stage: outer(f"{name} {stage}")))
     try:
         yield
     finally:

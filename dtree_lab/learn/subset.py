@@ -1,19 +1,21 @@
 """The rows at one node, for looking closely at a single decision."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from dtree_lab import measures
 from dtree_lab.data.columns import Column
 from dtree_lab.data.dataset import Dataset
+from dtree_lab.learn.algorithm import Algorithm, Decision
 from dtree_lab.learn.candidates import all_cuts, midpoints
-from dtree_lab.learn.cart import CART
+from dtree_lab.learn.cart import CART, SQUARED_ERROR
 from dtree_lab.learn.counting import Level, ValueCounter
-from dtree_lab.learn.grow import Algorithm, Decision, decide, root_of
+from dtree_lab.learn.fit import FittedTree
+from dtree_lab.learn.grow import decide, root_of
 from dtree_lab.learn.id3 import ID3
 from dtree_lab.learn.nodes import ABSENT, END, ROOT, Condition, Nodes
-from dtree_lab.learn.routing import RowsAtNodes, child_taken, count_rows, descend
+from dtree_lab.learn.routing import RowsAtNodes, child_taken, count_rows, descend, rows_at
 from dtree_lab.measures import MIN_WEIGHT, Array, Impurity, total_entropy
 
 
@@ -27,6 +29,10 @@ class Scores:
     gain: float
     split_info: float
 
+    @property
+    def gain_ratio(self) -> float:
+        return float(measures.ratio(self.gain, self.split_info))
+
 
 @dataclass(frozen=True)
 class Split:
@@ -35,15 +41,24 @@ class Split:
     feature: Column
     branches: list[Condition]
     counts: Array  # [branch, class], of the rows whose value is known
-    unknown: float  # the weight of the rows with a gap
-    missing: Array = field(default_factory=lambda: np.zeros(0))  # [class]: that weight
-    means: Array | None = None  # [branch], for amounts
-    squared_errors: Array | None = None
+    missing: Array  # [class]: the weight of the rows with a gap
+    means: Array  # [branch]. This and the next are 0 unless the target is an amount
+    squared_errors: Array
+    has_amounts: bool
+
+    @property
+    def unknown(self) -> float:
+        return float(self.missing.sum())
+
+    @property
+    def sizes(self) -> Array:
+        """[branch]: the weight of its rows."""
+        return np.asarray(self.counts.sum(axis=1))
 
     def scores(self, measure: Impurity = total_entropy) -> Scores:
         """Amounts are always measured by their squared error."""
-        sizes, known = self.counts.sum(axis=1), max(self.counts.sum(), MIN_WEIGHT)
-        if self.means is None or self.squared_errors is None:
+        sizes, known = self.sizes, max(self.counts.sum(), MIN_WEIGHT)
+        if not self.has_amounts:
             before, after = measure(self.counts.sum(axis=0)), measure(self.counts.T)
             unit = 1.0
         else:
@@ -55,11 +70,8 @@ class Split:
             unit * measures.without_noise(after / unit / np.maximum(sizes, MIN_WEIGHT)),
             unit * float(measures.without_noise(after.sum() / unit / known)),
             unit * float(measures.gain_between(before, after.sum(), unit * (known + self.unknown))),
-            measures.split_info(self.counts, self.unknown),
+            float(measures.impurity(np.append(sizes, self.unknown))),
         )
-
-    def gain(self, measure: Impurity = total_entropy) -> float:
-        return self.scores(measure).gain
 
 
 @dataclass(frozen=True)
@@ -70,6 +82,23 @@ class Subset:
     @classmethod
     def whole(cls, data: Dataset) -> "Subset":
         return cls(data, RowsAtNodes.at_root(data.weights))
+
+    @classmethod
+    def grown_at(cls, fit: FittedTree, data: Dataset, node: int) -> "Subset":
+        """The training rows at a node, shared out as they were when the tree grew."""
+        return cls(data, rows_at(fit.nodes, data, fit.nodes.line(node)))
+
+    @classmethod
+    def reaching(cls, fit: FittedTree, data: Dataset, node: int) -> "Subset":
+        """The new rows at a node, shared out as they are in a prediction."""
+        visits = fit.visits(data.cells)
+        found = visits.only(visits.at == node)
+        weights = found.weights * data.weights[found.rows]
+        return cls(data.without_unseen(), replace(found, weights=weights))
+
+    def alone(self) -> Dataset:
+        """These rows as a table of their own."""
+        return replace(self.data.take(self.placed.rows), weights=self.placed.weights)
 
     @property
     def counts(self) -> Array:
@@ -110,9 +139,8 @@ class Subset:
         # The rows with a gap stay at the root.
         count_rows(stump, data, np.arange(len(stump)), placed.moved(np.maximum(child, 0)))
         branches = [stump.condition(0, child) for child in stump.children_of(0)]
-        missing, counts = stump.counts[0], stump.counts[1:]
-        amounts = (stump.mean[1:], stump.squared_error[1:]) if data.schema.target.is_numeric else ()
-        return Split(column, branches, counts, float(missing.sum()), missing, *amounts)
+        amounts = stump.mean[1:], stump.squared_error[1:], data.schema.target.is_numeric
+        return Split(column, branches, stump.counts[1:], stump.counts[0], *amounts)
 
     def one_against_the_rest(self, feature: int) -> list[Split]:
         """A two-way test for each value of a category that has rows here."""
@@ -153,14 +181,14 @@ class Subset:
         return self.split(feature, float(decision.thresholds[feature]))
 
     def _plain_algorithm(self) -> Algorithm:
-        return CART("squared_error") if self.data.schema.target.is_numeric else ID3()
+        return CART(SQUARED_ERROR) if self.data.schema.target.is_numeric else ID3()
 
     def _leaf(self) -> Nodes:
         return root_of(self.data, self.placed.as_one_node())
 
     def _stump(self, feature: int, threshold: float | None, groups: Array, n: int) -> Nodes:
         """A tree of one test with n branches, so that rows divide here as they do in any tree."""
-        nodes, grouping = Nodes.leaves(1, self.data.n_classes), np.array([-1])
+        nodes, grouping = Nodes.blank(1, self.data.n_classes), np.array([-1])
         if threshold is None:
             threshold, grouping = np.nan, nodes.add_groupings(np.append(groups, END))
         nodes.split(ROOT, np.array([feature]), np.array([threshold]), np.array([n]), grouping)

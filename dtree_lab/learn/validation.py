@@ -3,9 +3,10 @@
 import numpy as np
 
 from dtree_lab.data.dataset import Dataset
+from dtree_lab.learn.algorithm import Algorithm
 from dtree_lab.learn.counting import ValueCounter
 from dtree_lab.learn.fit import Action, FittedTree, Method, Review
-from dtree_lab.learn.grow import Algorithm, Grower, Plan, root_of
+from dtree_lab.learn.grow import Grower, Plan, root_of
 from dtree_lab.learn.nodes import LEAF, ROOT
 from dtree_lab.learn.routing import RowsAtNodes
 from dtree_lab.measures import TIE, Array
@@ -81,7 +82,7 @@ class _Judge:
 
     def __init__(self, fit: FittedTree, held_out: Dataset) -> None:
         self.fit, self.held_out, self.outputs = fit, held_out, fit.outputs()
-        placed = RowsAtNodes.join([placed for placed, _ in fit.journey(held_out.cells)])
+        placed = fit.visits(held_out.cells)
         order = np.lexsort((placed.rows, placed.at))
         self.rows, self.fractions = placed.rows[order], placed.weights[order]
         self.start = placed.at[order].searchsorted(np.arange(len(fit.nodes) + 1))

@@ -15,7 +15,7 @@ from dtree_lab.data.columns import show_number
 from dtree_lab.data.dataset import Dataset, Table, encode
 from dtree_lab.data.keywords import TABLE_KEYWORDS, public
 from dtree_lab.data.wording import listing
-from dtree_lab.learn.cart import CART
+from dtree_lab.learn.cart import CART, SQUARED_ERROR
 from dtree_lab.learn.id3 import ID3
 from dtree_lab.measures import TIE
 from dtree_lab.practice import mistakes
@@ -99,9 +99,8 @@ def check(
     else:
         cut = threshold if answer or threshold is None else 0
         options = arguments.cut_options(feature, cut, options)
-        data = encode(table, amounts=learner.criterion == "squared_error", **options)
-        if isinstance(learner, CART):
-            learner.one_row = float(data.weights.min(initial=1))
+        data = encode(table, amounts=learner.criterion == SQUARED_ERROR, **options)
+        learner = learner.suited_to(data) if isinstance(learner, CART) else learner
     place = Place(data, feature, counts, where, threshold, value, learner, notation)
     verdicts = []
     for name, typed in (answer or {"threshold": threshold}).items():
@@ -142,7 +141,7 @@ def _algorithm(name: str, criterion: str | None, depth: int | None, answer: Any)
     found = algorithm_named("cart" if "alpha" in answer and name == "id3" else name, criterion)
     if not isinstance(found, ID3 | CART):
         raise ValueError(f'algorithm= must be "id3", "cart" or "regression" here, not {name!r}.')
-    if found.criterion == "squared_error" and (wrong := answer.keys() & numbers.SCORES.keys()):
+    if found.criterion == SQUARED_ERROR and (wrong := answer.keys() & numbers.SCORES.keys()):
         raise ValueError(f"{min(wrong)}= is about classes, and a regression tree has none.")
     if depth is not None:
         arguments.number("max_depth=", depth, 0, whole=True)
@@ -185,7 +184,7 @@ def _best_feature(place: Place, typed: Any) -> Feedback:
     solution = reasons.why_it_won(decision, schema, algorithm)
     scores = zip(schema.names[:12], decision.candidates.score, strict=False)
     hints = (
-        f"Work out each feature's {words.MEASURES[algorithm.criterion].score}. The highest wins.",
+        f"Work out each feature's {words.WORDING[algorithm.criterion].score}. The highest wins.",
         *(f"{name} scores {score:.4f}." for name, score in scores),
     )
     if (index := read_choice(typed, [*schema.names, schema.target.name])) is None:
@@ -208,7 +207,7 @@ def _threshold(place: Place, typed: Any) -> Feedback:
     if not len(cuts):
         raise ValueError(f"{place.feature!r} has one value here, so it has no cut.")
     best = np.flatnonzero(gains >= gains.max() * (1 - TIE))
-    score, scores = words.MEASURES[place.algorithm.criterion.removesuffix("_ratio")].score, gains
+    score, scores = words.WORDING[place.algorithm.criterion.removesuffix("_ratio")].score, gains
     winner = "The cut at the midpoint {} has the highest {}, {:.4f}."
     if rows.data.schema.target.is_numeric:
         score, scores = "squared error", rows.squared_error - gains * rows.counts.sum()

@@ -48,7 +48,7 @@ def of_node(counts: Array) -> dict[str, list[Mistake]]:
 def of_split(split: Split) -> dict[str, list[Mistake]]:
     """The wrong values of each of a test's scores."""
     left, gain, info, ratio, index, *_ = split_scores(split).values()
-    filled = split.counts[split.counts.sum(axis=1) > MIN_WEIGHT]
+    filled = split.counts[split.sizes > MIN_WEIGHT]
     known, branches = split.counts.sum(axis=0), max(len(filled), 1)
     bits, gini = float(impurity(known)), float(impurity(known, total_gini))
     return {
@@ -106,8 +106,8 @@ def why_chosen(rows: Subset, algorithm: ID3 | CART, index: int) -> str:
     splits = [rows.candidate(rival, decision) for rival in rivals]
     lowest = {}
     if isinstance(algorithm, ID3):
-        gains, infos = np.array([(split.gain(), split.scores().split_info) for split in splits]).T
-        lowest = {"ranked by gain": -gains, "ranked by gain ratio": -measures.ratio(gains, infos)}
+        gains, ratios = np.array([(s.gain, s.gain_ratio) for s in map(Split.scores, splits)]).T
+        lowest = {"ranked by gain": -gains, "ranked by gain ratio": -ratios}
     lowest["lowest gain wins"] = decision.candidates.score[rivals]
     if not rows.data.schema.target.is_numeric:
         lowest["unweighted children"] = np.array(

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from dtree_lab.api.reports import Report
 from dtree_lab.api.tree import Tree
 from dtree_lab.views.formula import Working
-from dtree_lab.views.markup import FONT, html_table, join, still, tag
+from dtree_lab.views.markup import FONT, flush_left, html_table, join, still, tag
 
 # A str is a paragraph, and a list is a table of sentences with its headings first.
 Block: TypeAlias = str | Markup | list[list[Any]] | pd.DataFrame | Working | Tree | Report
@@ -55,8 +55,8 @@ def as_html(block: Block) -> Markup:
     match block:
         case Markup():
             return block
-        case list():  # a notebook would push the words to the right
-            head, *rows = ([tag("div", c, style="text-align:left") for c in row] for row in block)
+        case list():
+            head, *rows = (map(flush_left, row) for row in block)
             return html_table(head, rows)
         case pd.DataFrame():
             return html_table([block.index.name, *map(str, block)], block.itertuples(name=None))

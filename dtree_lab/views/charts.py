@@ -10,8 +10,8 @@ from markupsafe import Markup
 from dtree_lab import measures
 from dtree_lab.data.dataset import Dataset, Schema
 from dtree_lab.data.wording import plural
+from dtree_lab.learn.algorithm import Algorithm, Decision
 from dtree_lab.learn.fit import FittedTree
-from dtree_lab.learn.grow import Algorithm, Decision
 from dtree_lab.learn.nodes import LEAF
 from dtree_lab.learn.subset import Split
 from dtree_lab.measures import MIN_WEIGHT, Array, Impurity
@@ -88,7 +88,7 @@ def mosaic(split: Split, measure: Impurity, noun: str) -> Picture:
     The area of the band between "before" and "after" is the gain, with missing values too.
     """
     scores, top = split.scores(measure), most_impurity(measure, split.counts.shape[1])
-    before, after, sizes = scores.before, scores.remainder, split.counts.sum(axis=1)
+    before, after, sizes = scores.before, scores.remainder, split.sizes
     plot = Plot(Axes((0, 1), (0, 1.3 * top), 320, 220, x_ticks=()), "share of the rows", noun)
     edges = np.append(0, sizes.cumsum()) / max(sizes.sum() + split.unknown, MIN_WEIGHT)
     known, names = edges[-1], []

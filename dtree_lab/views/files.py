@@ -18,10 +18,6 @@ QUICK_PIXELS, MOST_PIXELS, LONGEST_SIDE = 12_000_000, 60_000_000, 30_000
 _FAMILIES = "'Noto Sans CJK SC','Microsoft YaHei','PingFang SC','DejaVu Sans'"
 
 
-def save(picture: Picture, path: str | Path) -> None:
-    Path(path).expanduser().write_bytes(export(picture, Path(path).suffix))
-
-
 def export(picture: Picture, suffix: str) -> bytes:
     """The contents of the file. PNG and PDF carry their letters, so they need fonts for them."""
     suffix = suffix.lower()

@@ -53,6 +53,11 @@ def table_row(cells: Iterable[Any], **attributes: Any) -> Markup:
     return tag("tr", (tag("td", cell) for cell in cells), **attributes)
 
 
+def flush_left(content: Any) -> Markup:
+    """For a table's cell of words, which JupyterLab would push to the right."""
+    return tag("div", content, style="text-align:left")
+
+
 def row_id(name: object) -> str:
     """A row's name as one word, for `data-row`."""
     return re.sub(r"[\s%]", lambda found: quote(found[0]), str(name))

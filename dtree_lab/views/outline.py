@@ -51,7 +51,7 @@ def outline(
     """
     nodes, schema = fit.nodes, fit.schema
     most = len(nodes) if most is None else most
-    sizes = _sizes(nodes) if len(nodes) > most else np.zeros(len(nodes))  # or nothing is folded
+    sizes = nodes.sum_over_subtree(np.ones(len(nodes))).astype(int)
     narrow = narrow and sizes[top] > most
     shown, answers = _unfolded(nodes, most, top, through, narrow), fit.labels()
     impurities = fit.impurities() / np.maximum(nodes.counts.sum(axis=1), MIN_WEIGHT)
@@ -107,7 +107,7 @@ class _Leaves:
     criterion: str
 
     def box(self, node: int) -> Box:
-        counts, measure = tuple(self.counts[node].tolist()), words.MEASURES[self.criterion]
+        counts, measure = tuple(self.counts[node].tolist()), words.WORDING[self.criterion]
         mixed, label = self.impurities[node], None
         if self.classes:
             figure, label = "0" if mixed < MIN_WEIGHT else f"{mixed:.2f}", int(self.answers[node])
@@ -165,11 +165,3 @@ def _other_branches(nodes: Nodes, boxes: list[Box], shown: dict[int, list[int]])
             hidden = sorted(set(nodes.children_of(box.node)) - set(shown[box.node]))
             extra.append(_the_rest(place, box, nodes.counts[hidden]))
     return extra
-
-
-def _sizes(nodes: Nodes) -> Array:
-    """[node]: how many nodes its subtree has."""
-    sizes = np.ones(len(nodes), np.intp)
-    for ids, children, parent in reversed(list(nodes.families())):
-        np.add.at(sizes, ids[parent], sizes[children])
-    return sizes

@@ -1,7 +1,5 @@
 """One row's way down a tree, in words and as marks on the drawing."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from markupsafe import Markup
 
@@ -18,8 +16,8 @@ from dtree_lab.views.tree_svg import Marks
 
 def visits(fit: FittedTree, cells: Array) -> dict[int, float]:
     """The nodes that a row reaches, with the fraction of it that reaches each."""
-    levels = [placed for placed, _ in fit.journey(cells)]
-    return {n: w for each in levels for n, w in zip(each.at.tolist(), each.weights, strict=True)}
+    placed = fit.visits(cells)
+    return dict(zip(placed.at.tolist(), placed.weights, strict=True))
 
 
 def marks(reached: dict[int, float]) -> Marks:
@@ -32,7 +30,7 @@ def marks(reached: dict[int, float]) -> Marks:
 
 def mixture(fit: FittedTree, reached: dict[int, float]) -> Markup:
     """Each leaf that a row reaches, with its classes' shares, and their weighted sum."""
-    leaves = [n for n in _left_to_right(fit, reached) if fit.nodes.feature[n] == LEAF]
+    leaves = [n for n, _, _ in fit.nodes.walk(reached) if fit.nodes.feature[n] == LEAF]
     parts, shares = np.array([reached[node] for node in leaves]), fit.nodes.shares()[leaves]
     present = np.flatnonzero(shares.any(axis=0)).tolist()
     lines: list[list[str]] = [
@@ -50,7 +48,7 @@ def mixture(fit: FittedTree, reached: dict[int, float]) -> Markup:
 def steps(fit: FittedTree, cells: Array, reached: dict[int, float]) -> list[str]:
     """A sentence for each node on the way, then the answer."""
     labels, sentences = fit.labels(), []
-    for node in _left_to_right(fit, reached):
+    for node, _, _ in fit.nodes.walk(reached):
         if fit.nodes.feature[node] == LEAF:
             sentence = _leaf(fit, node, words.said(fit, labels[node]))
         else:
@@ -63,14 +61,6 @@ def steps(fit: FittedTree, cells: Array, reached: dict[int, float]) -> list[str]
     if fit.is_regression:
         return [*sentences, f"Answer: {words.said(fit, label)}."]
     return [*sentences, f"Answer: {words.said(fit, label)} ({fit.proba(cells)[0, label]:.0%})."]
-
-
-def _left_to_right(fit: FittedTree, reached: dict[int, float]) -> Iterator[int]:
-    """The nodes that were reached, each before those below it."""
-    waiting = [0]
-    while waiting:
-        yield (node := waiting.pop())
-        waiting += [child for child in reversed(fit.nodes.children_of(node)) if child in reached]
 
 
 def _leaf(fit: FittedTree, node: int, answer: str) -> str:

@@ -1,31 +1,11 @@
-"""The pruning of a tree, played back a node at a time from its reviews."""
+"""The estimates that a pruner weighed at one node."""
 
-from dataclasses import replace
-
-import numpy as np
 from markupsafe import Markup
 
-from dtree_lab.learn.fit import Action, FittedTree, Method, Review
-from dtree_lab.learn.nodes import Nodes
+from dtree_lab.learn.fit import Action, Method, Review
 from dtree_lab.learn.prune import ALLOWANCE
 from dtree_lab.views.charts import bar, bar_table
 from dtree_lab.views.theme import ACCENT, FAINT
-
-
-def weighings(fit: FittedTree) -> list[tuple[Review, int]]:
-    """Each node that was weighed, in order. Collapsing idle splits needs no weighing."""
-    reviews = [review for review in fit.reviews if review.method != Method.COLLAPSE]
-    return [(review, place) for review in reviews for place in range(len(review.ids))]
-
-
-def just_before(fit: FittedTree, stop: Review, place: int) -> FittedTree:
-    """The tree as it stood when that node came to be weighed."""
-    nodes = fit.growth.nodes.copy()
-    for review in fit.reviews:
-        _carry_out(nodes, review, place if review is stop else len(review.ids))
-        if review is stop:
-            break
-    return replace(fit, nodes=nodes)
 
 
 def estimates(review: Review, place: int) -> list[tuple[str, float, bool]]:
@@ -34,7 +14,7 @@ def estimates(review: Review, place: int) -> list[tuple[str, float, bool]]:
         ("as a leaf", review.as_leaf, Action.CUT),
         ("as a subtree", review.as_subtree, Action.KEEP),
     ]
-    if review.as_branch is not None and review.as_branch[place] != review.as_leaf[place]:
+    if review.method == Method.PESSIMISTIC and review.as_branch[place] != review.as_leaf[place]:
         options.append(("as its largest branch", review.as_branch, Action.RAISE))
     return [
         (name, float(errors[place]), review.action[place] == act) for name, errors, act in options
@@ -43,7 +23,7 @@ def estimates(review: Review, place: int) -> list[tuple[str, float, bool]]:
 
 def decimal_places(review: Review, place: int) -> int:
     """For a node's estimates, wherever they are shown."""
-    if review.alpha is not None:
+    if review.method == Method.WEAKEST_LINK:
         return 4  # impurity a row, where the other methods count errors
     is_counted = review.method != Method.PESSIMISTIC
     if is_counted and all(errors.is_integer() for _, errors, _ in estimates(review, place)):
@@ -62,13 +42,3 @@ def estimate_bars(review: Review, place: int) -> Markup:
         length = bar(errors / most, ACCENT if taken else FAINT)
         lines.append((name, length, f"{errors:.{digits}f}", "★" if taken else ""))
     return bar_table(lines)
-
-
-def _carry_out(nodes: Nodes, review: Review, n: int) -> None:
-    ids, action = review.ids[:n], review.action[:n]
-    nodes.make_leaves(ids[action == Action.CUT])
-    if review.child is not None and review.recounted is not None and (action == Action.RAISE).any():
-        nodes.raise_children(ids[action == Action.RAISE], review.child[:n][action == Action.RAISE])
-        recounted, counts = review.recounted
-        below = np.isin(recounted, np.concatenate(list(nodes.levels(ids[action == Action.RAISE]))))
-        nodes.counts[recounted[below]] = counts[below]

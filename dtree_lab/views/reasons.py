@@ -7,13 +7,20 @@ import numpy as np
 from dtree_lab.data.columns import show_number
 from dtree_lab.data.dataset import Schema
 from dtree_lab.data.wording import amount, listing, plural
+from dtree_lab.learn.algorithm import Algorithm, Decision, Outcome
 from dtree_lab.learn.boosting import EarlyStop
 from dtree_lab.learn.c45 import C45
 from dtree_lab.learn.candidates import Candidates, Verdict
 from dtree_lab.learn.fit import Action, FittedTree, Method, Review
-from dtree_lab.learn.grow import Algorithm, Bar, Decision, Outcome
+from dtree_lab.learn.prune import ALLOWANCE
 from dtree_lab.measures import MIN_WEIGHT, Array
-from dtree_lab.views.words import MEASURES, said, score, tied_classes
+from dtree_lab.views.words import WORDING, said, score, tied_classes
+
+EARLY_STOPS = {
+    None: "",
+    EarlyStop.TOO_GOOD: "Boosting stopped early: a trial made almost no mistakes.",
+    EarlyStop.TOO_WEAK: "Boosting stopped early: a trial was too weak to help.",
+}
 
 
 def why_ruled_out(decision: Decision, feature: int, algorithm: Algorithm) -> str:
@@ -29,8 +36,7 @@ def why_ruled_out(decision: Decision, feature: int, algorithm: Algorithm) -> str
         case Verdict.NO_GAIN:
             return "no gain after penalty" if found.penalty[feature] > 0 else "too little gain"
         case Verdict.BELOW_THE_BAR if np.isfinite(decision.bar):
-            is_average = decision.bar_kind == Bar.AVERAGE
-            return "gain below average" if is_average else "gain below the limit"
+            return "gain below average" if decision.bar_is_average else "gain below the limit"
         case Verdict.BELOW_THE_BAR | Verdict.MANY_VALUED:
             return "too many values"
         case Verdict.WINNOWED:
@@ -52,7 +58,7 @@ def ruling(decision: Decision, feature: int, schema: Schema, algorithm: Algorith
 
 def gain_to_reach(decision: Decision, schema: Schema, algorithm: Algorithm) -> str:
     """The gain that C4.5 and C5.0 ask for, and which features are left out of its average."""
-    if decision.bar_kind != Bar.AVERAGE:
+    if not decision.bar_is_average:
         return f"On a table this large, {algorithm.name} asks for a gain of {decision.bar:.3f}."
     found, left_out = _found(decision), []
     is_left_out = ~found.in_average & (found.verdict != Verdict.ONE_VALUE)
@@ -86,7 +92,7 @@ def where_the_cut_is(decision: Decision, feature: int, algorithm: Algorithm) -> 
 def why_it_won(decision: Decision, schema: Schema, algorithm: Algorithm) -> str:
     scores, tied = _found(decision).score, decision.tied(algorithm.tie)
     name, best = schema.names[decision.favourite], scores[decision.favourite]
-    measure, margin = MEASURES[algorithm.criterion].score, algorithm.tie * decision.gain_unit
+    measure, margin = WORDING[algorithm.criterion].score, algorithm.tie * decision.gain_unit
     figure = score(best, decision.gain_unit)
     allowed = scores[_found(decision).verdict == Verdict.ALLOWED]
     if len(tied) > 1:
@@ -166,25 +172,14 @@ def why_it_was_pruned(review: Review, place: int) -> str:
             return "The split does not lower the errors, so this node stays a leaf."
         case Method.PRE_PRUNING:
             return "The split lowers the errors, so it is made."
-        case Method.WEAKEST_LINK if is_cut:
-            return "Pruning here adds the least impurity for each leaf removed, so it is pruned."
         case Method.WEAKEST_LINK:
-            return "Pruning here would add more than alpha for each leaf removed, so it stays."
-        case Method.GLOBAL:
-            return "This subtree saves few errors for its size, so the last pass prunes it."
-        case Method.MERGE:
-            return "Branches that end in the same answer are merged."
-        case Method.FOLD:
-            return "All the leaves below give the same answer, so the subtree is pruned."
-        case Method.COLLAPSE:
-            return "The subtree does no better than a leaf on the training rows, so it is pruned."
+            return "Pruning here adds the least impurity for each leaf removed, so it is pruned."
     assert_never(review.method)
 
 
 def _pessimistic(review: Review, place: int) -> str:
-    assert review.as_branch is not None
     leaf, subtree, branch = review.as_leaf[place], review.as_subtree[place], review.as_branch[place]
-    allowance = f"A simpler tree is allowed {amount(review.allowance)} more errors."
+    allowance = f"A simpler tree is allowed {amount(ALLOWANCE)} more errors."
     match action := Action(review.action[place]):
         case Action.CUT if leaf > min(subtree, branch) + MIN_WEIGHT:
             return f"{allowance} A leaf is within that, so the subtree is pruned."
@@ -199,15 +194,6 @@ def _pessimistic(review: Review, place: int) -> str:
         case Action.KEEP:
             return f"{allowance} Nothing simpler is within that, so the subtree stays."
     assert_never(action)
-
-
-def early_stop(reason: EarlyStop) -> str:
-    match reason:
-        case EarlyStop.TOO_GOOD:
-            return "Boosting stopped early: a trial made almost no mistakes."
-        case EarlyStop.TOO_WEAK:
-            return "Boosting stopped early: a trial was too weak to help."
-    assert_never(reason)
 
 
 def _found(decision: Decision) -> Candidates:

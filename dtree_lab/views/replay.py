@@ -34,7 +34,7 @@ class Replay:
 
     def entropy_plot(self, step: int, rival: "Replay | None" = None) -> Picture:
         """The impurity left, as far as a step, over a rival's whole curve."""
-        measure = words.MEASURES[self.fit.algorithm.criterion]
+        measure = words.WORDING[self.fit.algorithm.criterion]
         top, label = steady(self.left[0]), measure.symbol
         if not self.fit.is_regression:
             top = most_impurity(self.fit.algorithm.measure, len(self.fit.schema.classes))

@@ -60,10 +60,13 @@ def shape(label: int, classes: Sequence[Any]) -> str:
     return SHAPES[look(label, classes) % len(SHAPES)]
 
 
+def symbol(label: int, classes: Sequence[Any]) -> Markup:
+    """A class's shape, in its colour, for running HTML."""
+    return tag("span", shape(label, classes), style=f"color:{colour(label, classes)}")
+
+
 def chip(label: int, classes: Sequence[Any]) -> Markup:
-    """A class in running HTML: its shape, in its colour, and its name."""
-    mark = tag("span", shape(label, classes), style=f"color:{colour(label, classes)}")
-    return join([mark, NBSP, str(classes[label])])
+    return join([symbol(label, classes), NBSP, str(classes[label])])
 
 
 def legend(classes: Sequence[Any]) -> Markup:

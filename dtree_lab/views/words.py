@@ -22,14 +22,18 @@ class Measure:
     impurity: str
     symbol: str
     key: str  # explains the symbol in a drawing
+    left: str  # the heading of its plot while a tree grows
 
 
-MEASURES = {
-    "gain": Measure("gain", "entropy", "H", "H: entropy in bits"),
-    "gain_ratio": Measure("gain ratio", "entropy", "H", "H: entropy in bits"),
-    "gini": Measure("fall in Gini", "Gini impurity", "Gini", "Gini: how mixed the classes are"),
-    "error": Measure("fall in error rate", "error rate", "Error", "Error: error rate"),
-    "squared_error": Measure("fall in MSE", "mean squared error", "MSE", "MSE: mean squared error"),
+_ENTROPY = "entropy", "H", "H: entropy in bits", "Entropy left"
+_GINI = "Gini impurity", "Gini", "Gini: how mixed the classes are", "Gini impurity left"
+_MSE = "mean squared error", "MSE", "MSE: mean squared error", "Mean squared error left"
+WORDING = {
+    "gain": Measure("gain", *_ENTROPY),
+    "gain_ratio": Measure("gain ratio", *_ENTROPY),
+    "gini": Measure("fall in Gini", *_GINI),
+    "error": Measure("fall in error rate", "error rate", "Error", "Error: error rate", ""),
+    "squared_error": Measure("fall in MSE", *_MSE),
 }
 
 

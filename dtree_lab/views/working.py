@@ -6,10 +6,10 @@ import numpy as np
 
 from dtree_lab.data.columns import show_number
 from dtree_lab.data.wording import amount, plural
+from dtree_lab.learn.algorithm import Algorithm, Decision
 from dtree_lab.learn.candidates import Verdict
 from dtree_lab.learn.cost_complexity import weigh_links
 from dtree_lab.learn.fit import Action, FittedTree
-from dtree_lab.learn.grow import Algorithm, Decision
 from dtree_lab.learn.subset import Split, Subset
 from dtree_lab.measures import MIN_WEIGHT
 from dtree_lab.views import reasons, words
@@ -25,7 +25,7 @@ def of_node(writer: Writer, rows: Subset) -> Working:
 
 
 def of_split(writer: Writer, split: Split, penalty: float = 0.0) -> Working:
-    steps = writer.split(split, penalty) if split.means is None else _amounts(writer, split)
+    steps = _amounts(writer, split) if split.has_amounts else writer.split(split, penalty)
     if split.unknown > MIN_WEIGHT:
         left_out = f"First leave out {plural(split.unknown, 'row')} with a missing value."
         steps = [replace(steps[0], say=f"{left_out} {steps[0].say}"), *steps[1:]]
@@ -72,7 +72,6 @@ def of_two_way(
 def of_weakest_link(writer: Writer, fit: FittedTree) -> Working:
     """The price a leaf at which each subtree stops being worth it, in the books' symbols."""
     links = weigh_links(fit)
-    assert links.alpha is not None and links.n_leaves is not None
     if not len(links.ids):
         say = "This tree is one leaf, so nothing can be pruned."
         return Working("The weakest link", (Step(say),))
@@ -111,7 +110,7 @@ def _why_this_test(split: Split, algorithm: Algorithm) -> str:
 
 def _one_line(writer: Writer, split: Split) -> Step:
     """What a test leaves: its squared error, or its branches' weighted impurity."""
-    if split.squared_errors is not None:
+    if split.has_amounts:
         errors = split.squared_errors
         terms = writer.series(" + ", [Term((writer.number(e),), n) for n, e in enumerate(errors)])
         subject = ("SE(", Word(_name(split)), ")")
@@ -121,7 +120,7 @@ def _one_line(writer: Writer, split: Split) -> Step:
     if (writer.notation, writer.criterion, split.counts.shape[1]) != ("li", "gini", 2):
         return step
     # With two classes, Li Hang writes a branch's Gini impurity as 2p(1 − p).
-    sizes, parts, by_hand = split.counts.sum(axis=1), [], 0.0
+    sizes, parts, by_hand = split.sizes, [], 0.0
     for n in present(sizes):
         p, printed = share(split.counts[n, 0], sizes[n]), printed_shares(split.counts[n])[0]
         parts.append(Term((share(sizes[n], sizes.sum()), " × 2 × ", p, " × (1 − ", p, ")"), n))
@@ -157,8 +156,7 @@ def _operand(number: str) -> str:
 
 def _amounts(writer: Writer, split: Split) -> list[Step]:
     """From the squared error of each branch to the fall in mean squared error."""
-    assert split.means is not None and split.squared_errors is not None
-    scores, sizes = split.scores(), split.counts.sum(axis=1)
+    scores, sizes = split.scores(), split.sizes
     before, after = scores.before * sizes.sum(), split.squared_errors.sum()
     say = f"The squared error of {plural(sizes.sum(), 'row')} around their mean:"
     steps = [Step(say, (Term(("SE",)),), (), writer.number(before))]

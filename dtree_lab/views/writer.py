@@ -75,12 +75,11 @@ class Writer:
 
     @property
     def noun(self) -> str:
-        return words.MEASURES[self.criterion].impurity
+        return words.WORDING[self.criterion].impurity
 
     @property
     def measure(self) -> Impurity:
-        """Amounts need none: `Split.scores` always measures their squared error."""
-        return measures.MEASURES.get(self.criterion, measures.total_entropy)
+        return measures.MEASURES[self.criterion]
 
     @property
     def symbols(self) -> Notation:
@@ -122,7 +121,7 @@ class Writer:
         return steps
 
     def remainder(self, split: Split, scores: Scores, name: Any) -> Step:
-        sizes, impurities = split.counts.sum(axis=1), scores.branches
+        sizes, impurities = split.sizes, scores.branches
         terms = [
             Term((share(sizes[n], sizes.sum()), f" × {self.number(impurities[n])}"), branch=n)
             for n in present(sizes)
@@ -134,7 +133,7 @@ class Writer:
         return self.line(say, subject, self.series(" + ", terms), scores.remainder, by_hand)
 
     def _branches(self, split: Split) -> list[Step]:
-        filled, steps = present(split.counts.sum(axis=1)), []
+        filled, steps = present(split.sizes), []
         for n in filled[: self.most_terms]:
             label = words.answer(split.feature, split.branches[n])
             say = f"Branch {label} ({self._counts(split.counts[n])}):"
@@ -145,7 +144,7 @@ class Writer:
         return steps
 
     def _impurity(self, say: str, of: str | Word, counts: Array, branch: int | None = None) -> Step:
-        symbol = words.MEASURES[self.criterion].symbol
+        symbol = words.WORDING[self.criterion].symbol
         symbol = self.symbols.entropy if symbol == "H" else symbol
         subject = (Term((f"{symbol}(", of, ")"), branch),)
         total, shares = counts.sum(), printed_shares(counts)
@@ -179,7 +178,7 @@ class Writer:
         return self.line(say, named(symbol, split.feature.name), terms, scores.gain, by_hand)
 
     def _ratio(self, split: Split, gain: float, info: float) -> list[Step]:
-        name, sizes = split.feature.name, measures.branch_sizes(split.counts, split.unknown)
+        name, sizes = split.feature.name, np.append(split.sizes, split.unknown)
         say = "The entropy of the branch sizes:"
         if split.unknown > MIN_WEIGHT:
             say = "The entropy of the branch sizes, with the missing values as one more branch:"

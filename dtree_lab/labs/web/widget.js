@@ -67,7 +67,6 @@ function listenToControls(lab, kernel) {
       const name = nameOf(target);
       if (!name || name in kernel.model.get("shown").sliders) return;
       kernel.forget();
-      if (target.closest(".dl-download")) kernel.post({ download: name });
       if (!target.closest(".dl-upload")) return;
       const onchange = ({ target }) => kernel.upload(name, target.files[0]);
       (kernel.chooser = make("input", "", { type: "file", onchange })).click();

@@ -14,9 +14,9 @@ from dtree_lab.api.learning import id3
 from dtree_lab.api.measuring import split_scores
 from dtree_lab.data.dataset import Dataset, encode_rows
 from dtree_lab.data.wording import amount, listing
+from dtree_lab.learn.algorithm import Algorithm, Decision, Outcome
 from dtree_lab.learn.candidates import Verdict
-from dtree_lab.learn.cart import CART
-from dtree_lab.learn.grow import Algorithm, Decision, Outcome
+from dtree_lab.learn.cart import CART, SQUARED_ERROR
 from dtree_lab.learn.id3 import ID3
 from dtree_lab.learn.nodes import LEAF, Condition
 from dtree_lab.learn.subset import Subset
@@ -121,14 +121,13 @@ class WholeTree(Question):
         return self.tables.tree.to_dict()
 
     def working(self, notation: str) -> list[Block]:
-        fit, blocks, reached = self.tables.tree.fitted, list[Block](), {0: self.rows}
-        for node, parent, _ in fit.nodes.walk():
-            if node:
-                reached[node] = reached[parent].narrowed(fit.nodes.condition(parent, node))
-            names = listing(self.data.row_names[reached[node].placed.rows], 20)
+        fit, blocks = self.tables.tree.fitted, list[Block]()
+        for node, _, _ in fit.nodes.walk():
+            rows = Subset.grown_at(fit, self.data, node)
+            names = listing(self.data.row_names[np.sort(rows.placed.rows)], 20)
             place = f"At {self._place(node)} (rows: {names or 'none'})."
             if fit.nodes.feature[node] != LEAF:
-                blocks += [place, *_choice(reached[node], ID3(), notation)]
+                blocks += [place, *_choice(rows, ID3(), notation)]
             elif fit.growth.decision(node).outcome == Outcome.SPLIT:
                 label = words.said(fit, fit.labels()[node])
                 blocks.append(f"{place} Every leaf below would agree, so this is a leaf: {label}.")
@@ -160,8 +159,7 @@ class Rules(WholeTree):
         fit = self.tables.tree.fitted
         leaves = {
             self._meaning(fit.nodes.conditions(node), fit.labels()[node]): node
-            for node, _, _ in fit.nodes.walk()
-            if fit.nodes.feature[node] == LEAF
+            for node in fit.nodes.leaves()
         }
         given = {self._meaning(*rule) for rule in read_rules(self.schema, typed) or ()}
         # As in a tree, a branch with no rows may be left out.
@@ -203,7 +201,7 @@ class Classify(Question):
 
     def working(self, notation: str) -> list[Block]:
         rows = encode_rows(self.schema, self.table).T
-        x, y = (" ".join(self.tables.tree.explain_cells(r[:, None], False).steps) for r in rows)
+        x, y = (" ".join(self.tables.tree.explain_cells(r[:, None]).steps) for r in rows)
         return [f"Row X: {x}", f"Row Y: {y}"]
 
     def judge(self, part: str, typed: Any) -> Feedback:
@@ -339,7 +337,7 @@ class Thresholds(Question):
 
 
 class Regression(Thresholds):
-    topic, shows, learner = "regression", "amounts", CART("squared_error")
+    topic, shows, learner = "regression", "amounts", CART(SQUARED_ERROR)
     wording = (
         "A regression tree predicts {target} from {name} with one cut. Find the midpoint that "
         "leaves the least squared error. Give the mean below it, the mean above it, and the sum "
@@ -351,7 +349,7 @@ class Regression(Thresholds):
 
     def answer(self) -> Any:
         split = Subset.whole(self.column).best_split(0)
-        if split.means is None or split.squared_errors is None:
+        if not split.has_amounts:
             raise ValueError('On your own table, ask for the topic "regression" alone.')
         values: list[Any] = [split.branches[0].threshold, *split.means, split.squared_errors.sum()]
         return dict(zip(self.parts(), map(float, values), strict=True))

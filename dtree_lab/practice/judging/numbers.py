@@ -10,7 +10,7 @@ import pandas as pd
 from dtree_lab import measures
 from dtree_lab.api import arguments
 from dtree_lab.api.arguments import Where
-from dtree_lab.api.measuring import class_counts, find_split, split_scores
+from dtree_lab.api.measuring import find_split, split_scores
 from dtree_lab.learn.cart import CART
 from dtree_lab.learn.cost_complexity import weigh_links
 from dtree_lab.learn.id3 import ID3
@@ -94,8 +94,8 @@ class Place:
             writer = Writer((), "squared_error", self.notation)
             yield of_amounts(name, self.rows(), split, writer)
         elif name in OF_A_NODE:
-            counts = class_counts(self.data, self.counts, None, self.where, {})
-            yield of_node(name, counts, self._writer(len(counts)))
+            rows = arguments.rows_or_counts(self.data, self.counts, 1, self.where, {})
+            yield of_node(name, rows.counts, self._writer(len(rows.counts)))
         else:
             for split in self._splits(measures.MEASURES[SCORES[name][0]]):
                 yield of_split(name, split, self._writer(split.counts.shape[1]))
@@ -174,15 +174,12 @@ def of_amounts(name: str, rows: Subset, split: Split | None, writer: Writer) -> 
     if name == "mean":
         wrong = [("median for mean", np.median(amounts)), ("sum for mean", amounts @ weights)]
         return _plain(rows.mean, wrong, 0.0005, steps[:1])
-    if split is None or split.squared_errors is None:
+    if split is None:
         exact, steps, branches = rows.squared_error, steps[:2], [rows]
         wrong = [("mean for sum", exact / weights.sum())]
     else:
-        exact, steps = (
-            float(split.squared_errors.sum()),
-            working.of_split(writer, split).steps[1:-1],
-        )
-        sizes, branches = split.counts.sum(axis=1), list(map(rows.narrowed, split.branches))
+        exact, steps = split.squared_errors.sum(), working.of_split(writer, split).steps[1:-1]
+        sizes, branches = split.sizes, list(map(rows.narrowed, split.branches))
         wrong = [
             *(("one branch", each) for each in split.squared_errors),
             ("mean for sum", exact / sizes.sum()),
@@ -197,16 +194,15 @@ def of_amounts(name: str, rows: Subset, split: Split | None, writer: Writer) -> 
 
 def of_weakest_link(rows: Subset, algorithm: CART) -> Problem:
     """The lowest alpha of any question in the whole CART tree for these rows."""
-    data = replace(rows.data.take(rows.placed.rows), weights=rows.placed.weights)
-    links = weigh_links(algorithm.fit(data))
-    if links.alpha is None or links.n_leaves is None or not len(links.ids):
+    links = weigh_links(algorithm.fit(rows.alone()))
+    if not len(links.ids):
         raise ValueError("The tree for these rows is a single leaf, so it has no link to cut.")
     weakest = int(links.alpha.argmin())
     alpha, n_leaves = float(links.alpha[weakest]), int(links.n_leaves[weakest])
     wrong = [
         ("leaves not less one", alpha * (n_leaves - 1) / n_leaves),
         ("not divided by the leaves", alpha * (n_leaves - 1)),
-        ("rows for shares", alpha * data.weights.sum()),
+        ("rows for shares", alpha * rows.placed.weights.sum()),
         *(("not the weakest link", other) for other in links.alpha),
     ]
     return replace(_plain(alpha, wrong, 0), error=min(0.0015, alpha / 20))

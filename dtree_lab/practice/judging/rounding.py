@@ -86,8 +86,7 @@ def impurities(counts: Array, criterion: str) -> Array:
 
 def score(name: str, criterion: str, split: Split) -> Array:
     """[way]: a score as each way of rounding gives it."""
-    sizes = split.counts.sum(axis=1)
-    known = max(sizes.sum(), MIN_WEIGHT)
+    sizes, known = split.sizes, max(split.sizes.sum(), MIN_WEIGHT)
     terms = rounded(sizes[:, None] / known, SHARES) * impurities(split.counts, criterion)
     left = rounded(rounded(terms, PRODUCTS).sum(axis=0), SUMS)
     before = impurities(split.counts.sum(axis=0)[None], criterion)[0]

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from dtree_lab.data.dataset import encode_labelled
+from dtree_lab.learn.algorithm import Decision, Outcome
 from dtree_lab.learn.cart import CART
 from dtree_lab.learn.fit import FittedTree, Method
-from dtree_lab.learn.grow import Decision, Outcome
 from dtree_lab.learn.id3 import ID3
 from dtree_lab.learn.nodes import ABSENT, LEAF, Condition, Route
 from dtree_lab.learn.subset import Split, Subset
@@ -28,7 +28,7 @@ HINTS = (
 
 
 def judge(rows: Subset, algorithm: ID3 | CART, typed: Any, validation: Any = None) -> Feedback:
-    data = replace(rows.data.take(rows.placed.rows), weights=rows.placed.weights)
+    data = rows.alone()
     held_out = None if validation is None else encode_labelled(data.schema, validation)
 
     def grown(algorithm: ID3 | CART, plan: dict[Route, int]) -> FittedTree:
@@ -105,7 +105,7 @@ class Walk:
             is_amount = rows.data.schema.target.is_numeric
             self.wrong[route] = "not the mean" if is_amount else "not majority"
         if decision and not self._is_folded(answer, rows, len(route)):
-            gain = rows.candidate(decision.favourite, decision).gain(self.algorithm.measure)
+            gain = rows.candidate(decision.favourite, decision).scores(self.algorithm.measure).gain
             self.early_leaves[route] = "stopped too soon" if gain else "stopped at zero gain"
 
     def _is_folded(self, answer: Number, rows: Subset, depth: int) -> bool:
@@ -132,9 +132,9 @@ class Walk:
         split = rows.split(first.feature, first.threshold, groups)
         if split.unknown > best.unknown + MIN_WEIGHT:
             return "missing branch"
-        if (n_branches := np.count_nonzero(split.counts.sum(axis=1))) > 2:
+        if (n_branches := np.count_nonzero(split.sizes)) > 2:
             return "a branch a value"
-        if n_branches == 2 and split.gain(measure) >= best.gain(measure) * (1 - TIE):
+        if n_branches == 2 and split.scores(measure).gain >= best.scores(measure).gain * (1 - TIE):
             return ""
         return "not the best groups" if first.threshold is None else "another cut"
 
@@ -167,7 +167,7 @@ class Walk:
             weighed = dict(zip(review.ids, review.as_leaf == review.as_subtree, strict=True))
         found: dict[Route, str] = {}
         for route in self.ways:
-            node = _node_at(fit, route)
+            node = fit.nodes.find(route)
             is_cut = node in weighed and fit.nodes.feature[node] == LEAF
             if _is_below(route, found):
                 continue
@@ -183,9 +183,9 @@ class Walk:
         """The share of nodes that are right. A wrong one loses the nodes that belong below it."""
         faults = self.faults(fit)
         n_right = sum(not _is_below(route, faults) for route in self.ways)
-        tops = [_node_at(fit, route) for route in faults]
-        below = fit.nodes.levels(np.array([top for top in tops if top is not None], np.intp))
-        return n_right / (n_right + sum(map(len, below)) + tops.count(None))
+        tops = [fit.nodes.find(route) for route in faults]
+        below = fit.nodes.levels(np.array([top for top in tops if top >= 0], np.intp))
+        return n_right / (n_right + sum(map(len, below)) + tops.count(-1))
 
 
 def _is_below(route: Route, tops: dict[Route, str]) -> bool:
@@ -197,12 +197,3 @@ def _is_its_answer(answer: Number, rows: Subset) -> bool:
         return is_close(answer, rows.mean, min(0.0005, abs(rows.mean) / 100))
     counts = rows.counts
     return bool(counts[int(answer.value)] > counts.max() - MIN_WEIGHT)
-
-
-def _node_at(fit: FittedTree, route: Route) -> int | None:
-    node = 0
-    for feature, branch in route:
-        if fit.nodes.feature[node] != feature:
-            return None
-        node = fit.nodes.children_of(node)[branch]
-    return node
