@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from dtree_lab.api.learning import c45, c50, cart, id3, regression_tree
-from dtree_lab.data.dataset import Names, as_frame, listed
+from dtree_lab.data.frames import Names, as_frame, listed
 from dtree_lab.learn.c45 import C45
 from dtree_lab.learn.c50 import C50
 from dtree_lab.learn.cart import CART

@@ -104,7 +104,7 @@ def test_counts_follow_the_rows_through_regrowing_and_merging(monkeypatch, noisy
     assert regrowing.called and merging.called
     assert fit.nodes.n_used() < C50(global_pruning=False).fit(noisy).nodes.n_used()
     for node, _, _ in fit.nodes.walk():
-        placed = rows_at(fit.nodes, noisy, fit.nodes.line(node))
+        placed = rows_at(fit.nodes, noisy, fit.nodes.way_to(node))
         counts = np.bincount(noisy.labels[placed.rows], placed.weights, 3)
         assert fit.nodes.counts[node] == pytest.approx(counts, abs=1e-3)
 

@@ -325,7 +325,7 @@ def test_any_node_can_be_cut_or_restored_by_hand(algorithm):
         nodes = flipped(fit, data, [node]).nodes
         assert (nodes.feature[node] == LEAF) != (fit.nodes.feature[node] == LEAF)
         for child in nodes.children_of(node):
-            rows = Subset(data, rows_at(nodes, data, nodes.line(child)))
+            rows = Subset(data, rows_at(nodes, data, nodes.way_to(child)))
             assert nodes.counts[child] == pytest.approx(rows.counts)
     assert shape(fit) == before
 

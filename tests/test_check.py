@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import dtree_lab as dl
-from dtree_lab.practice.feedback import Feedback, State
+from dtree_lab.practice.feedback import Feedback, Judgement
 from dtree_lab.practice.mistakes import ADVICE, LESSON
 
 TENNIS, GOLF = dl.load("tennis"), dl.load("golf")
@@ -237,7 +237,9 @@ def test_backticks_in_a_users_words_are_not_taken_for_code():
 
 
 def test_help_is_folded_and_text_stays_text():
-    found = Feedback(State.WRONG, "<b>No</b>", ("one `a<b`", "two"), "def f():\n    return 1 < 2")
+    found = Feedback(
+        Judgement.WRONG, "<b>No</b>", ("one `a<b`", "two"), "def f():\n    return 1 < 2"
+    )
     assert repr(found) == "Wrong. <b>No</b>"
     markup = found._repr_html_()
     parts = re.findall(r"</?details>|one|two|def f", markup)

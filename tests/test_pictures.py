@@ -13,7 +13,7 @@ from dtree_lab.views import theme
 from dtree_lab.views.markup import Picture, join, row_id, still, tag
 from dtree_lab.views.outline import outline
 from dtree_lab.views.plot import Axes, Plot
-from dtree_lab.views.tree_svg import Marks, tree_svg
+from dtree_lab.views.tree_svg import Highlights, tree_svg
 
 
 def marked(picture, attribute):
@@ -119,7 +119,7 @@ def test_a_node_keeps_its_key_when_a_threshold_moves():
 
 
 def test_rows_and_branches_carry_ids():
-    picture = drawn(dl.id3(dl.load("fish")), Marks(rows={1: [("Ann Lee", 0), (2, 1)]}))
+    picture = drawn(dl.id3(dl.load("fish")), Highlights(rows={1: [("Ann Lee", 0), (2, 1)]}))
     assert set(marked(picture, "data-node")) == set("01234")
     assert set(marked(picture, "data-branch")) == set("1234")
     assert set(marked(picture, "data-row")) == {"Ann%20Lee", "2"}

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from dtree_lab.data.columns import UNSEEN, Column, encode_like
-from dtree_lab.data.dataset import ColumnOptions, Dataset, Schema, Table, encode, listed
+from dtree_lab.data.dataset import Dataset, Schema, encode
+from dtree_lab.data.frames import ColumnOptions, Table, listed
 from dtree_lab.data.spelling import as_number
 from dtree_lab.learn.nodes import Condition
 from dtree_lab.learn.subset import Subset

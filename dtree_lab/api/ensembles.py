@@ -11,7 +11,7 @@ from dtree_lab.api.reports import Explanation
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.dataset import Schema
 from dtree_lab.data.keywords import public
-from dtree_lab.data.wording import amount, plural
+from dtree_lab.data.wording import plural, show_weight
 from dtree_lab.learn.boosting import EarlyStop
 from dtree_lab.learn.fit import batches
 from dtree_lab.learn.rule_search import Rule
@@ -119,8 +119,12 @@ class RuleSet(Model):
 
     def _line(self, place: int) -> list[object]:
         rule = self.members[place]
-        premise = flush_left(words.place(self.schema, rule.conditions))
-        backing = amount(rule.covered, 1), amount(rule.errors, 1), f"{rule.confidence:.3f}"
+        premise = flush_left(words.where(self.schema, rule.conditions))
+        backing = (
+            show_weight(rule.covered, 1),
+            show_weight(rule.errors, 1),
+            f"{rule.confidence:.3f}",
+        )
         return [place + 1, premise, chip(rule.label, self.classes), *backing]
 
     def _sentence(self, rule: Rule) -> str:

@@ -11,7 +11,8 @@ from dtree_lab.api.arguments import Where
 from dtree_lab.api.learning import algorithm_named
 from dtree_lab.api.model import Model
 from dtree_lab.api.tree import Tree
-from dtree_lab.data.dataset import ColumnOptions, Table, encode
+from dtree_lab.data.dataset import encode
+from dtree_lab.data.frames import ColumnOptions, Table
 from dtree_lab.data.keywords import public
 from dtree_lab.learn.cart import CART, SQUARED_ERROR
 from dtree_lab.views import words, working
@@ -80,5 +81,5 @@ def explain(
     else:
         write = working.of_two_way if isinstance(chosen, CART) else working.of_candidate
         found = write(writer, rows, rows.decision(chosen), schema.place(feature), chosen)
-    place = words.place(schema, arguments.conditions(schema, where))
+    place = words.where(schema, arguments.conditions(schema, where))
     return replace(found, title=f"{found.title}, where {place}") if where else found

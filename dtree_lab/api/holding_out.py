@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from dtree_lab.api import arguments
-from dtree_lab.data.dataset import ColumnOptions, Dataset, Table, as_frame
+from dtree_lab.data.dataset import Dataset
+from dtree_lab.data.frames import ColumnOptions, Table, as_frame
 from dtree_lab.data.keywords import public
 
 MOST_COPIES = 10_000_000  # past this total of weights, a row is held out whole

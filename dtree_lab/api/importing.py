@@ -9,7 +9,8 @@ import pandas as pd
 
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.columns import Column
-from dtree_lab.data.dataset import ColumnOptions, Schema, Table, as_frame, place_of
+from dtree_lab.data.dataset import Schema
+from dtree_lab.data.frames import ColumnOptions, Table, as_frame, place_of
 from dtree_lab.data.keywords import public
 from dtree_lab.learn.cart import CART, SQUARED_ERROR
 from dtree_lab.learn.fit import FittedTree

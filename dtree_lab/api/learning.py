@@ -12,16 +12,8 @@ import pandas as pd
 from dtree_lab.api import arguments
 from dtree_lab.api.ensembles import Boosted, RuleSet
 from dtree_lab.api.tree import Tree
-from dtree_lab.data.dataset import (
-    ColumnOptions,
-    Dataset,
-    Names,
-    Table,
-    as_frame,
-    encode,
-    encode_labelled,
-    listed,
-)
+from dtree_lab.data.dataset import Dataset, encode, encode_labelled
+from dtree_lab.data.frames import ColumnOptions, Names, Table, as_frame, listed
 from dtree_lab.data.keywords import public
 from dtree_lab.learn import status
 from dtree_lab.learn.boosting import boost

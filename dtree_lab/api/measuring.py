@@ -10,7 +10,7 @@ import pandas as pd
 from dtree_lab import measures
 from dtree_lab.api import arguments
 from dtree_lab.api.arguments import Where
-from dtree_lab.data.dataset import ColumnOptions, Names, Table, as_frame, listed
+from dtree_lab.data.frames import ColumnOptions, Names, Table, as_frame, listed
 from dtree_lab.data.keywords import public
 from dtree_lab.data.spelling import GAP
 from dtree_lab.learn.id3 import ID3

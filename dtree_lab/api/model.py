@@ -13,17 +13,8 @@ import pandas as pd
 
 from dtree_lab.api.json_values import to_json
 from dtree_lab.api.reports import Explanation, RegressionReport, Report, score_of, unseen_sentence
-from dtree_lab.data.dataset import (
-    ColumnOptions,
-    Dataset,
-    Schema,
-    Table,
-    as_frame,
-    encode_labelled,
-    encode_rows,
-    row_weights,
-    unseen_cells,
-)
+from dtree_lab.data.dataset import Dataset, Schema, encode_labelled, encode_rows, unseen_cells
+from dtree_lab.data.frames import ColumnOptions, Table, as_frame, row_weights
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import listing
 from dtree_lab.learn.fit import batches

@@ -15,8 +15,13 @@ FORMAT, VERSION = "dtree_lab model", 1
 
 SETTINGS = {"criterion", "min_rows", "max_depth", "min_gain", "prefer", "confidence", "prune"}
 SETTINGS |= {"subsets", "global_pruning", "winnowed", "alpha", "one_row"}
-WHOLE = ("feature", "first_child", "n_children", "grouping")  # a node's fields, by their type
-REAL = ("threshold", "mean", "squared_error")
+WHOLE_FIELDS = (
+    "feature",
+    "first_child",
+    "n_children",
+    "grouping",
+)  # a node's fields, by their type
+REAL_FIELDS = ("threshold", "mean", "squared_error")
 IMPORTED = ("exact_thresholds", "gap_sizes")
 
 
@@ -52,7 +57,9 @@ def _model_data(model: Any) -> Data:
     fitted = model.fitted
     algorithm, nodes = fitted.algorithm, fitted.nodes
     settings = {f.name: getattr(algorithm, f.name) for f in fields(algorithm) if f.name in SETTINGS}
-    arrays = {name: getattr(nodes, name) for name in ("counts", *WHOLE, *REAL, "branch_of")}
+    arrays = {
+        name: getattr(nodes, name) for name in ("counts", *WHOLE_FIELDS, *REAL_FIELDS, "branch_of")
+    }
     arrays |= {name: getattr(fitted, name) for name in IMPORTED}
     return {
         "kind": "tree",

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from dtree_lab.data.columns import UNSEEN
 from dtree_lab.data.dataset import Dataset
-from dtree_lab.data.wording import amount, plural
+from dtree_lab.data.wording import plural, show_weight
 from dtree_lab.measures import Array
 from dtree_lab.views.markup import html_table, join, still, tag
 
@@ -84,7 +84,7 @@ class Report:
         """The confusion matrix as text, with recall beside it and precision below."""
         recalls = [*map(_percent, self.recall), "0.0%"]  # another class is never predicted
         lines = [
-            [str(true), *map(amount, counts), recall]
+            [str(true), *map(show_weight, counts), recall]
             for (true, *counts), recall in zip(self.confusion.itertuples(), recalls, strict=False)
         ]
         head = ["true ↓ predicted →", *map(str, self.confusion.columns), "recall"]

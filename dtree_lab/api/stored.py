@@ -28,7 +28,7 @@ from dtree_lab.learn.nodes import ABSENT, END, LEAF, Condition, Nodes
 from dtree_lab.learn.rule_search import Rule
 from dtree_lab.measures import Array
 
-ALGORITHMS: Data = {algorithm.name: algorithm for algorithm in (ID3, C45, C50, CART, Imported)}
+ALGORITHM_OF: Data = {algorithm.name: algorithm for algorithm in (ID3, C45, C50, CART, Imported)}
 DAMAGED = 'This file is damaged, or is not a model file. model.save("model.json") writes one.'
 
 
@@ -103,7 +103,7 @@ def _member(schema: Schema, class_counts: Array, data: Data) -> Tree | RuleSet:
         return RuleSet(schema, class_counts, rules, default, winnowed)
     _need(data["kind"] == "tree")
     settings = {k: tuple(v) if isinstance(v, list) else v for k, v in data["settings"].items()}
-    algorithm, nodes = ALGORITHMS[data["algorithm"]](**settings), _nodes(schema, data["nodes"])
+    algorithm, nodes = ALGORITHM_OF[data["algorithm"]](**settings), _nodes(schema, data["nodes"])
     _need((algorithm.criterion == "squared_error") == schema.target.is_numeric)
     costs = None if data["costs"] is None else _weights(data["costs"], *[len(schema.classes)] * 2)
     imported = data["nodes"].keys() & model_file.IMPORTED
@@ -129,8 +129,8 @@ def _rule(schema: Schema, data: Data) -> Rule:
 
 def _nodes(schema: Schema, data: Data) -> Nodes:
     size = len(data["feature"])
-    arrays = {name: _whole(data[name], size) for name in model_file.WHOLE}
-    arrays |= {name: _numbers(data[name], size) for name in model_file.REAL}
+    arrays = {name: _whole(data[name], size) for name in model_file.WHOLE_FIELDS}
+    arrays |= {name: _numbers(data[name], size) for name in model_file.REAL_FIELDS}
     counts = _weights(data["counts"], size, len(schema.classes) or 1)
     branch_of = _whole(data["branch_of"], len(data["branch_of"]))
     nodes = Nodes(counts=counts, branch_of=branch_of, **arrays)

@@ -13,7 +13,8 @@ from markupsafe import Markup
 from dtree_lab.api import arguments
 from dtree_lab.api.model import Model
 from dtree_lab.api.reports import Explanation, RegressionReport, Report
-from dtree_lab.data.dataset import ColumnOptions, Dataset, Table
+from dtree_lab.data.dataset import Dataset
+from dtree_lab.data.frames import ColumnOptions, Table
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import leaves
 from dtree_lab.learn import cost_complexity, validation
@@ -242,6 +243,6 @@ class Tree(Model):
     def _outline(self, most: int | None, top: int = 0, through: Collection[int] = ()) -> list[Box]:
         if most is not None:
             arguments.number("max_nodes=", most, 1, whole=True)
-        if not self.fitted.nodes.line(top):
+        if not self.fitted.nodes.way_to(top):
             raise ValueError(f"This tree has no node {top!r}. Use a number shown after #.")
         return outline(self.fitted, most, top, through)

@@ -1,33 +1,28 @@
 """A table as arrays, which is all that learning ever sees."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias, TypedDict
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from dtree_lab.data.columns import UNSEEN, Column, Kind, are_codes, encode_column, encode_like
+from dtree_lab.data.frames import (
+    Names,
+    Table,
+    Weights,
+    as_frame,
+    has_names,
+    listed,
+    place_of,
+    weighed,
+)
 from dtree_lab.data.spelling import MOST_CODES, as_number
 from dtree_lab.measures import Array
 
-Table: TypeAlias = pd.DataFrame | Sequence[Sequence[Any]] | Sequence[Mapping[Any, Any]] | Array
-Names: TypeAlias = Hashable | Iterable[Hashable]
-Weights: TypeAlias = Hashable | Sequence[float] | Array | pd.Series
-
 MOST_CLASSES = 250  # a tree keeps a count of each class at each node
 MOST_NUMBERED_CLASSES = 30  # more numbers than this, in the class column, are an amount
-
-
-class ColumnOptions(TypedDict, total=False):
-    """The keywords of everything that takes a table."""
-
-    target: Hashable
-    columns: Sequence[Hashable] | None
-    categorical: Names
-    numeric: Names
-    weights: Weights
 
 
 @dataclass(frozen=True)
@@ -123,7 +118,7 @@ def encode(
     frame = as_frame(table, columns)
     if not len(frame) or not frame.shape[1]:
         raise ValueError("The table has no rows.")
-    frame, copies = _weighed(frame, weights, target)
+    frame, copies = weighed(frame, weights, target)
     names = frame.columns.tolist()
     place = len(names) - 1 if target is None else place_of(target, names)
     kinds = _kinds(names, categorical, numeric)
@@ -156,7 +151,7 @@ def encode_labelled(schema: Schema, table: Table | Dataset, weights: Weights = N
         raise ValueError(f"These rows lack the class column {schema.target.name!r}.")
     if weights is None and frame.attrs.get("weights") in schema.names:
         weights = np.ones(len(frame))  # this model takes that column as a feature
-    frame, copies = _weighed(frame, weights, schema.target.name)
+    frame, copies = weighed(frame, weights, schema.target.name)
     labels = encode_like(schema.target, frame[schema.target.name])
     known = np.flatnonzero(~np.isnan(labels))
     if not len(known):
@@ -220,118 +215,6 @@ def _encode_target(cells: pd.Series, kind: Kind | None, amounts: bool) -> tuple[
     return column, labels
 
 
-def row_weights(frame: pd.DataFrame, weights: Weights, target: Hashable = None) -> Array:
-    """A weight for every row, from a column or as given. Ones, if there are none."""
-    given: Any = weights
-    if (name := _weights_column(frame, weights, target)) is not None:
-        given = frame[name]
-    elif weights is None:
-        return np.ones(len(frame))
-    elif isinstance(given, pd.Series) and given.index.is_unique:
-        given = given.loc[frame.index] if frame.index.isin(given.index).all() else given
-    if len(given) != len(frame):
-        raise ValueError(f"weights= has {len(given)} numbers for {len(frame)} rows.")
-    cells = pd.Series(given, name="weights").set_axis(frame.index)
-    numbers = encode_column(cells, "number")[1]
-    if len(bad := cells[~(numbers >= 0)]):
-        raise ValueError(
-            f"A weight is a number that is 0 or more, but row {bad.index[0]} has {bad.iloc[0]}."
-        )
-    if not numbers.any():
-        raise ValueError("All the weights are zero, so the table has no rows.")
-    return numbers
-
-
-def _weights_column(frame: pd.DataFrame, weights: Any, target: Hashable) -> Hashable:
-    """The column that `weights` names, or else the one that `read` marked."""
-    names = frame.columns.tolist()
-    if weights is None:
-        marked: Hashable = frame.attrs.get("weights")
-        return marked if marked in names and marked != target else None
-    if pd.api.types.is_list_like(weights):
-        return None
-    if weights == target or names == [weights]:
-        raise ValueError(f"{weights!r} cannot be both the class and the weights.")
-    return names[place_of(weights, names)]
-
-
-def _weighed(frame: pd.DataFrame, weights: Weights, target: Hashable) -> tuple[pd.DataFrame, Array]:
-    """The rows that weigh something, without a column of weights, and each row's weight."""
-    numbers = row_weights(frame, weights, target)
-    if (name := _weights_column(frame, weights, target)) is not None:
-        frame = frame.drop(columns=[name])
-    return (frame, numbers) if numbers.all() else (frame[numbers > 0], numbers[numbers > 0])
-
-
-def as_frame(table: Table, columns: Sequence[Hashable] | None = None) -> pd.DataFrame:
-    """Any table as a DataFrame. `columns` may leave out the name of the class."""
-    frame = table if isinstance(table, pd.DataFrame) else _from_rows(table)
-    if columns is not None and len(frame):
-        names = list(columns)
-        if len(names) == frame.shape[1] - 1:
-            names.append("class")
-        if len(names) != frame.shape[1]:
-            raise ValueError(f"columns= has {len(columns)} names for {frame.shape[1]} columns.")
-        frame = frame.set_axis(names, axis="columns")
-    if not frame.columns.is_unique:
-        name = Counter(frame.columns).most_common(1)[0][0]
-        raise ValueError(f"The column name {name!r} is repeated. Give each column its own name.")
-    return frame
-
-
-def place_of(name: Hashable, names: Sequence[Hashable]) -> int:
-    if name not in names:
-        raise ValueError(f"There is no column {name!r}. Choose from {list(names)}.")
-    return names.index(name)
-
-
-def listed(names: Names) -> list[Hashable]:
-    """One name, several or none, as a list."""
-    if names is None:
-        return []
-    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-
-
-def _from_rows(table: Any) -> pd.DataFrame:
-    if isinstance(table, str | Mapping) or not isinstance(table, Iterable):
-        raise ValueError(
-            f"A table is a DataFrame or a list of rows, not a {type(table).__name__}. "
-            "dl.load(name) gives a built-in table and dl.read(path) reads a file."
-        )
-    if isinstance(table, np.ndarray) and table.ndim == 2:
-        return pd.DataFrame(table)
-    rows = list(table)
-    if rows and all(map(_has_names, rows)):
-        names = list(dict.fromkeys(name for row in rows for name, _ in row.items()))
-        return as_frame([[row.get(name) for name in names] for row in rows], names)
-    for index, row in enumerate(rows):
-        if not isinstance(row, list | tuple | np.ndarray | pd.Series):
-            raise ValueError(
-                f"Expected a list of rows, but item {index} is {row!r}. "
-                "Write a single row inside its own list: [[...]]."
-            )
-        if len(row) != len(rows[0]):
-            raise ValueError(
-                f"Rows must be of equal length, but row {index} has {len(row)} cells "
-                f"and row 0 has {len(rows[0])}."
-            )
-    return pd.DataFrame(dict(enumerate(map(_column, zip(*rows, strict=True)))))
-
-
-def _has_names(row: Any) -> bool:
-    """Whether a row's cells are labelled. A Series that only counts its cells from 0 is not."""
-    if isinstance(row, pd.Series):
-        return not row.index.equals(pd.RangeIndex(len(row)))
-    return isinstance(row, Mapping)
-
-
-def _column(cells: tuple[Any, ...]) -> pd.Series:
-    # Left to itself, pandas would turn whole-number codes into floats beside a None.
-    has_fraction = any(isinstance(cell, float | np.floating) and cell == cell for cell in cells)
-    too_large = has_fraction and any(type(cell) is int and abs(cell) > 2**63 for cell in cells)
-    return pd.Series(cells, dtype=None if has_fraction and not too_large else object)
-
-
 def _kinds(names: Sequence[Hashable], categorical: Names, numeric: Names) -> dict[int, Kind]:
     kinds: dict[int, Kind] = {place_of(name, names): "category" for name in listed(categorical)}
     for name in listed(numeric):
@@ -346,7 +229,7 @@ def _matched(schema: Schema, rows: Table | Mapping[Any, Any]) -> pd.DataFrame:
     frame, names = as_frame(given), schema.names
     if not isinstance(given, pd.DataFrame) and not len(frame):
         return pd.DataFrame(columns=names)
-    if not isinstance(given, pd.DataFrame) and not _has_names(next(iter(given), None)):
+    if not isinstance(given, pd.DataFrame) and not has_names(next(iter(given), None)):
         if frame.shape[1] == len(names) + 1:
             names.insert(schema.target_place, schema.target.name)
         if frame.shape[1] != len(names):

@@ -10,7 +10,7 @@ import numpy as np
 from dtree_lab.data.grid import Grid, column_number
 from dtree_lab.data.question import Choice, Question, ReadOptions
 from dtree_lab.data.spelling import GAP, digits_and_unit
-from dtree_lab.data.values import is_blank, to_number
+from dtree_lab.data.values import is_no_number, to_number
 from dtree_lab.data.wording import listing, plural
 from dtree_lab.measures import Array
 
@@ -25,7 +25,7 @@ SUMMARY = re.compile(
 )
 
 
-class Cell(Enum):
+class Likeness(Enum):
     """How a cell compares with the rest of its column."""
 
     BLANK = auto()
@@ -97,19 +97,21 @@ def _without_blanks(grid: Grid) -> Grid:
     return grid if rows.all() else grid.rows(rows)
 
 
-def _compared(grid: Grid, place: int, others: Array) -> list[Cell]:
+def _compared(grid: Grid, place: int, others: Array) -> list[Likeness]:
     """Each cell of a row, compared with the cells of the other rows."""
     is_known = (others == grid.cells[place]).any(axis=0)
     compared = []
     for word, known, column in zip(grid.row(place), is_known, others[:LOOK].T, strict=True):
-        sample = list(islice(filterfalse(is_blank, grid.words[column]), 15))
+        sample = list(islice(filterfalse(is_no_number, grid.words[column]), 15))
         among_numbers = 2 * sum(bool(digits_and_unit(other)) for other in sample) > len(sample)
-        if is_blank(word):
-            compared.append(Cell.BLANK)
+        if is_no_number(word):
+            compared.append(Likeness.BLANK)
         elif among_numbers and digits_and_unit(word):
-            compared.append(Cell.NUMBER)
+            compared.append(Likeness.NUMBER)
         else:
-            compared.append(Cell.KNOWN if known else Cell.MISFIT if among_numbers else Cell.NEW)
+            compared.append(
+                Likeness.KNOWN if known else Likeness.MISFIT if among_numbers else Likeness.NEW
+            )
     return compared
 
 
@@ -138,13 +140,15 @@ def _is_header(grid: Grid, place: int) -> bool | None:
     cells = [  # a year may be a heading, and in a column of names every word is new
         cell
         for cell, word, column in pairs
-        if not (YEAR.fullmatch(word) or cell is Cell.NEW and 3 < len({*column}) == len(column))
+        if not (YEAR.fullmatch(word) or cell is Likeness.NEW and 3 < len({*column}) == len(column))
     ]
-    if Cell.NUMBER not in cells and (Cell.MISFIT in cells or Cell.KNOWN not in cells):
-        return True if Cell.MISFIT in cells or 4 * n_copies <= len(below) else None
-    if Cell.MISFIT in cells or cells[-1] is Cell.NEW and not n_copies:
+    if Likeness.NUMBER not in cells and (Likeness.MISFIT in cells or Likeness.KNOWN not in cells):
+        return True if Likeness.MISFIT in cells or 4 * n_copies <= len(below) else None
+    if Likeness.MISFIT in cells or cells[-1] is Likeness.NEW and not n_copies:
         return None
-    is_like_data = Cell.NUMBER in cells or cells.count(Cell.KNOWN) > 4 * cells.count(Cell.NEW)
+    is_like_data = Likeness.NUMBER in cells or cells.count(Likeness.KNOWN) > 4 * cells.count(
+        Likeness.NEW
+    )
     return False if is_like_data else None
 
 
@@ -188,8 +192,8 @@ def _under_header(body: Grid, table: Grid) -> Grid:
     """Without a first row that only gives the units of numbers, and copies of the header."""
     cells, row = _compared(body, 0, body.cells[1:LOOK]), body.row(0)
     others = {cell for cell, word in zip(cells, row, strict=True) if not UNIT.fullmatch(word)}
-    has_units = GAP not in row and (Cell.MISFIT in cells or not all(row))
-    if has_units and others <= {Cell.BLANK, Cell.MISFIT}:
+    has_units = GAP not in row and (Likeness.MISFIT in cells or not all(row))
+    if has_units and others <= {Likeness.BLANK, Likeness.MISFIT}:
         body = body.rows(slice(1, None))
     is_copy = (body.cells == table.cells[0]).all(axis=1)
     return body.rows(~is_copy) if is_copy.any() else body
@@ -205,17 +209,19 @@ def _without_summaries(body: Grid, top: int) -> Grid:
     for place in np.flatnonzero(is_odd)[-LOOK:].tolist():
         others = body.cells[np.r_[kept[:place], False, ~is_odd[place + 1 :]]]
         cells, row = _compared(body, place, others), body.row(place)
-        if Cell.KNOWN in cells:  # a row with one of the table's own words is data
+        if Likeness.KNOWN in cells:  # a row with one of the table's own words is data
             continue
         proofs = _statistics(body, place, kept, cells)
-        has_words = Cell.NEW in cells or Cell.MISFIT in cells
+        has_words = Likeness.NEW in cells or Likeness.MISFIT in cells
         if body.cells[place, last] in others[:, last] or NAME.fullmatch(row[last]):
             # So is a row with a class, unless it holds sums, or statistics just below a total.
-            has_sums = "sum" in proofs and cells.count(Cell.NUMBER) > 1
+            has_sums = "sum" in proofs and cells.count(Likeness.NUMBER) > 1
             kept[place] = not (has_sums or proofs and not kept[place - 1])
         elif proofs and (is_named[place] or "sum" in proofs and not has_words):
             kept[place] = False  # a total
-        elif Cell.NUMBER not in cells and not all(row):  # a note is named, or short and at the foot
+        elif Likeness.NUMBER not in cells and not all(
+            row
+        ):  # a note is named, or short and at the foot
             is_footnote = 2 * row.count("") >= len(row) and not body.cells[place:, last].any()
             kept[place] = not (is_named[place] or is_footnote)
         elif is_named[place]:
@@ -230,7 +236,9 @@ def _check_one_table(body: Grid, top: int) -> None:
         others = (np.arange(len(body)) < start) | (body.cells[:, -1] != 0)
         others[start] = False
         cells = _compared(body, start, body.cells[others])
-        if Cell.KNOWN not in cells and (Cell.NUMBER not in cells or cells[-1] is Cell.BLANK):
+        if Likeness.KNOWN not in cells and (
+            Likeness.NUMBER not in cells or cells[-1] is Likeness.BLANK
+        ):
             raise _ends_here(body, start, top, "Line {line} ({row}) seems to begin a second table.")
 
 
@@ -241,11 +249,11 @@ def _ends_here(body: Grid, place: int, top: int, doubt: str) -> Question:
     return Question(doubt.format(line=line, row=row), [above, within])
 
 
-def _statistics(body: Grid, place: int, kept: Array, cells: list[Cell]) -> set[str]:
+def _statistics(body: Grid, place: int, kept: Array, cells: list[Likeness]) -> set[str]:
     """The statistics of the rows above that give all of this row's numbers, as they are rounded."""
     since = np.flatnonzero(~kept[:place]).max(initial=0)  # a subtotal covers only these
-    names = {"sum", "mean", "median", "min", "max", "size"} if Cell.NUMBER in cells else set()
-    for column in (c for c, cell in enumerate(cells) if cell is Cell.NUMBER and names):
+    names = {"sum", "mean", "median", "min", "max", "size"} if Likeness.NUMBER in cells else set()
+    for column in (c for c, cell in enumerate(cells) if cell is Likeness.NUMBER and names):
         codes, places = np.unique(body.cells[: place + 1, column], return_inverse=True)
         digits = [(digits_and_unit(word) or "x")[0] for word in body.words[codes]]
         numbers = np.array([to_number(word, ".") for word in digits], float)[places]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 
-from dtree_lab.data.dataset import Names
+from dtree_lab.data.frames import Names
 
 Name = str | int
 

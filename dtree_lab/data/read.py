@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from dtree_lab.data.columns import are_codes
-from dtree_lab.data.dataset import is_amount, listed
+from dtree_lab.data.dataset import is_amount
 from dtree_lab.data.extent import find_table
 from dtree_lab.data.formats import (
     SAVED_CSV,
@@ -20,6 +20,7 @@ from dtree_lab.data.formats import (
     with_early_save,
     with_header_declarations,
 )
+from dtree_lab.data.frames import listed
 from dtree_lab.data.grid import Grid
 from dtree_lab.data.keywords import public
 from dtree_lab.data.question import Question, ReadOptions

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dtree_lab.data.dataset import listed
+from dtree_lab.data.frames import listed
 from dtree_lab.data.grid import MARK, Grid, tidy
 from dtree_lab.data.question import Choice, Name, Question, ReadOptions
 from dtree_lab.data.spelling import GAP, as_number, digits_and_unit, spelling

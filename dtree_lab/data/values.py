@@ -93,7 +93,7 @@ class Texts:
         return is_possible and bool(re.search(rf"\n(?!{other}(?!.)){this}(?!.)", self.digits))
 
 
-def is_blank(word: str) -> bool:
+def is_no_number(word: str) -> bool:
     return word.lower() in NO_NUMBER
 
 
@@ -102,7 +102,7 @@ def to_number(word: str, decimal: str) -> float | None:
     for mark in ".," if decimal == "." else ",.":
         if re.fullmatch(WRITTEN_WITH[mark], word):
             return float(re.sub("[, ]" if mark == "." else "[. ]", "", word).replace(",", "."))
-    return np.nan if is_blank(word) else None
+    return np.nan if is_no_number(word) else None
 
 
 def typed_table(columns: list[Texts], options: ReadOptions, notes: list[str]) -> pd.DataFrame:

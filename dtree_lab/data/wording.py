@@ -1,17 +1,23 @@
 """Numbers, plurals and lists as they stand in a sentence."""
 
 from collections.abc import Iterable
+from typing import Any
 
 
-def amount(weight: float, digits: int = 2) -> str:
+def to_12_digits(number: Any) -> float:
+    """So that a figure on a half, such as 6.875, rounds one way in whatever order it was summed."""
+    return float(f"{float(number):.12g}")
+
+
+def show_weight(weight: float, digits: int = 2) -> str:
     """A number of rows, with decimals only where rows have been shared out."""
-    weight = float(f"{weight:.12g}")  # so that float noise does not decide how 6.875 is rounded
+    weight = to_12_digits(weight)
     return f"{weight:.{digits}f}".rstrip("0").rstrip(".") if digits else f"{weight:.0f}"
 
 
 def plural(count: float, noun: str, nouns: str = "") -> str:
     """`1 row`, `2.5 rows`, `1,200 leaves`."""
-    number = f"{float(amount(count)):,.2f}".rstrip("0").rstrip(".")
+    number = f"{float(show_weight(count)):,.2f}".rstrip("0").rstrip(".")
     return f"{number} {noun if number == '1' else nouns or noun + 's'}"
 
 

@@ -12,8 +12,8 @@ from typing import Any
 
 import pandas as pd
 
-from dtree_lab.data.dataset import Table, as_frame
 from dtree_lab.data.formats import SAVED_CSV, SAVED_SHEET
+from dtree_lab.data.frames import Table, as_frame
 from dtree_lab.data.grid import MARK, tidy
 from dtree_lab.data.keywords import public
 from dtree_lab.data.spelling import GAP, as_number, is_gap

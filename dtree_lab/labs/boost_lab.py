@@ -13,7 +13,7 @@ from dtree_lab.api.generating import generate
 from dtree_lab.api.holding_out import hold_out
 from dtree_lab.api.learning import c50
 from dtree_lab.api.tree import Tree
-from dtree_lab.data.dataset import ColumnOptions, Table
+from dtree_lab.data.frames import ColumnOptions, Table
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import leaves, plural
 from dtree_lab.labs.controls import Controls, slider
@@ -29,7 +29,7 @@ from dtree_lab.views.markup import Picture, join, tag
 from dtree_lab.views.plot import Axes, Plot, class_marks
 from dtree_lab.views.reasons import EARLY_STOPS
 from dtree_lab.views.theme import ACCENT, FAINT, chip, symbol
-from dtree_lab.views.tree_svg import Marks
+from dtree_lab.views.tree_svg import Highlights
 
 MOST_NODES, SIDE = 11, 330
 MOST_FEATURES, MOST_CELLS = 50, 30_000  # a table over both would take many seconds to open
@@ -121,7 +121,7 @@ class BoostLab(Lab[BoostState]):
                 f" To open quickly, this lab uses only the {MOST_FEATURES} features that gain most."
             )
         heading = with_legend("Training rows, sized by weight", classes)
-        drawn = drawing(tree.fitted, state, MOST_NODES, Marks(state.picked, number=trial))
+        drawn = drawing(tree.fitted, state, MOST_NODES, Highlights(state.picked, number=trial))
         panels: list[Panel] = [
             (heading, self.recall(self._weights, trial)),
             (f"Tree {trial}: {leaves(tree.n_leaves)}", drawn),

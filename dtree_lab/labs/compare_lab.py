@@ -13,7 +13,8 @@ from dtree_lab.api.holding_out import hold_out
 from dtree_lab.api.learning import c45, c50, id3
 from dtree_lab.api.model import Model
 from dtree_lab.api.tree import Tree
-from dtree_lab.data.dataset import ColumnOptions, Dataset, Table
+from dtree_lab.data.dataset import Dataset
+from dtree_lab.data.frames import ColumnOptions, Table
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import leaves, plural
 from dtree_lab.labs.controls import Controls, dropdown, slider, switch
@@ -25,7 +26,7 @@ from dtree_lab.views import charts, words
 from dtree_lab.views.markup import NBSP, html_table, join, tag
 from dtree_lab.views.reasons import EARLY_STOPS
 from dtree_lab.views.theme import ACCENT, chip
-from dtree_lab.views.tree_svg import Marks
+from dtree_lab.views.tree_svg import Highlights
 
 MOST_NODES, MOST_RULES = 11, 7
 LEARNERS: dict[str, Any] = {"ID3": id3, "C4.5": c45, "C5.0": c50}
@@ -133,7 +134,7 @@ class CompareLab(Lab[CompareState]):
         heading = with_legend(name, train.schema.classes)
         if not isinstance(model, Tree):
             return [(heading, _rules(model) if model else "")], {}
-        drawn = heading, drawing(model.fitted, state, MOST_NODES, Marks(state.picked))
+        drawn = heading, drawing(model.fitted, state, MOST_NODES, Highlights(state.picked))
         if state.picked is None:
             return [drawn], {}
         panels, links = node_view(model.fitted, train, state.picked, 4)
@@ -190,7 +191,7 @@ def _rules(model: RuleSet) -> Markup:
     schema, rules = model.schema, model.members
     lines = [
         [
-            tag("div", words.place(schema, rule.conditions), class_="dl-wraps"),
+            tag("div", words.where(schema, rule.conditions), class_="dl-wraps"),
             chip(rule.label, schema.classes),
         ]
         for rule in rules[:MOST_RULES]

@@ -11,7 +11,8 @@ import pandas as pd
 from dtree_lab.api.arguments import encode_either
 from dtree_lab.data.builtin import load
 from dtree_lab.data.columns import UNSEEN, Column, encode_like
-from dtree_lab.data.dataset import ColumnOptions, Dataset, Schema, Table, encode
+from dtree_lab.data.dataset import Dataset, Schema, encode
+from dtree_lab.data.frames import ColumnOptions, Table
 from dtree_lab.data.spelling import as_number
 from dtree_lab.measures import Array
 from dtree_lab.views.markup import row_id

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from dtree_lab.api import arguments
 from dtree_lab.api.measuring import information
-from dtree_lab.data.dataset import ColumnOptions, Table
+from dtree_lab.data.frames import ColumnOptions, Table
 from dtree_lab.data.keywords import public
 from dtree_lab.labs.controls import Controls, slider
 from dtree_lab.labs.lab import Lab

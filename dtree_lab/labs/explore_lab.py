@@ -12,7 +12,7 @@ from dtree_lab.api.model import Model
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.builtin import load
 from dtree_lab.data.columns import UNSEEN
-from dtree_lab.data.dataset import ColumnOptions, Table
+from dtree_lab.data.frames import ColumnOptions, Table
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import plural
 from dtree_lab.labs.controls import Controls, slider
@@ -36,7 +36,7 @@ from dtree_lab.views import charts, words
 from dtree_lab.views.markup import NBSP, html_table, join, table_row, tag
 from dtree_lab.views.outline import outline
 from dtree_lab.views.theme import chip, ems, legend
-from dtree_lab.views.tree_svg import Marks, tree_svg
+from dtree_lab.views.tree_svg import Highlights, tree_svg
 
 LISTED_ROWS, LISTED_RULES, LISTED_FEATURES = 7, 8, 3
 READABLE_WIDTH = 1000  # of a drawing that keeps its labels on a small screen
@@ -127,16 +127,20 @@ class ExploreLab(Lab[ExploreState]):
         self, state: ExploreState, fit: FittedTree, rows: Subset, listed: Array
     ) -> Scene:
         nodes, schema, node = fit.nodes, fit.schema, state.picked or 0
-        line, on_screen, asked = nodes.line(node), self._data.take(listed), int(nodes.feature[node])
+        way, on_screen, asked = (
+            nodes.way_to(node),
+            self._data.take(listed),
+            int(nodes.feature[node]),
+        )
         place, said = where_it_is(fit, node, rows), what_it_does(fit, node)
-        boxes = outline(fit, state.size, through={*line[:-1], *state.unfolded})
+        boxes = outline(fit, state.size, through={*way[:-1], *state.unfolded})
         decision = self.recall(self._decision, state.trial, node)
         shown = state.feature if state.feature >= 0 else asked
         *sums, links = node_panels(rows, decision, fit.algorithm, shown, on_screen)
-        drawn = tree_svg(boxes, schema.classes, Marks(node, dict.fromkeys(line, "")))
+        drawn = tree_svg(boxes, schema.classes, Highlights(node, dict.fromkeys(way, "")))
         is_wide = drawn.width > 1.5 * drawn.height
         key = join([legend(schema.classes), boxes[0].measure.key], f" {NBSP} ")
-        features = nodes.feature[line[::-1]].tolist()
+        features = nodes.feature[way[::-1]].tolist()
         return Scene(
             bold_first(place, said),
             f"{place} {said}",
@@ -178,7 +182,7 @@ class ExploreLab(Lab[ExploreState]):
 
 def _rule_line(model: RuleSet, place: int, is_picked: bool) -> Markup:
     rule, number = model.members[place], tag("b" if is_picked else "span", place + 1)
-    premise = tag("div", words.place(model.schema, rule.conditions), class_="dl-wraps")
+    premise = tag("div", words.where(model.schema, rule.conditions), class_="dl-wraps")
     cells = [number, premise, chip(rule.label, model.classes), f"{rule.confidence:.3f}"]
     return table_row(cells, data_rule=place)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,24 +12,24 @@ from dtree_lab.api import arguments
 from dtree_lab.api.generating import generate
 from dtree_lab.api.importing import from_sklearn
 from dtree_lab.api.tree import Tree
-from dtree_lab.data.dataset import ColumnOptions, Dataset, Table
+from dtree_lab.data.frames import ColumnOptions, Table
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import leaves, plural
 from dtree_lab.labs import points
 from dtree_lab.labs.controls import Controls, button, dropdown, slider, switch
 from dtree_lab.labs.edited_table import open_table
+from dtree_lab.labs.forest_votes import CELLS, MOST_TREES, Forest, fit_forest, grow_forest
 from dtree_lab.labs.lab import Lab
 from dtree_lab.labs.panels import bold_first, drawing, with_legend
 from dtree_lab.labs.scene import Click, Event, Scene, Set, State
 from dtree_lab.measures import Array
 from dtree_lab.views import charts, words
 from dtree_lab.views.markup import INK, Picture, row_id, tag
-from dtree_lab.views.plot import Axes, Plot, padded
+from dtree_lab.views.plot import Axes, Plot
 from dtree_lab.views.theme import ACCENT, FAINT, colour
-from dtree_lab.views.tree_svg import Marks
+from dtree_lab.views.tree_svg import Highlights
 
-MOST_TREES, MOST_ROWS, MOST_CLASSES, MOST_NODES = 100, 2_000, 20, 7
-CELLS = 64  # along each side of the plane, where the vote is counted
+MOST_CLASSES, MOST_NODES = 20, 7
 SHADES = 4  # from a vote that is split evenly to one in which all agree
 
 
@@ -41,33 +41,6 @@ class ForestState(State):
     seed: int
     random_features: bool = True
     row: int | None = None  # if one was clicked
-
-
-@dataclass(frozen=True)
-class Forest:
-    """All the trees that the slider can reach, and what the first so many of them say."""
-
-    table: pd.DataFrame
-    estimator: Any
-    labels: Array  # [row], in scikit-learn's order of the classes
-    copies: Array  # [tree, row]: in its resample
-    outputs: Array  # [tree, row, class]
-    cell_votes: Array  # [last tree, cell, class]
-    oob_wrong: Array  # [last tree]: rows that the trees which did not see them get wrong
-    oob_rows: Array  # [last tree]: rows that some tree did not see
-    plane: Plot
-
-    @cached_property
-    def drawn(self) -> Array:
-        """[x or y, row]: the first rows, since more would hide each other."""
-        return np.asarray(self.table.iloc[: charts.MOST_MARKS, :2]).T
-
-    @cached_property
-    def row_marks(self) -> list[Any]:
-        plot, (x, y) = self.plane.copy(), self.drawn
-        sizes, names = points.radii(np.ones(len(x))), list(self.table.index[: len(x)])
-        plot.rows(x, y, self.labels, tuple(self.estimator.classes_), sizes, names)
-        return plot.marks[len(self.plane.marks) :]
 
 
 @public
@@ -110,7 +83,9 @@ class ForestLab(Lab[ForestState]):
         taken = -1 if other is None else points.numeric_feature(data.schema, other)
         across = points.numeric_feature(data.schema, feature, but=taken)
         up = points.numeric_feature(data.schema, other, but=across)
-        self._grown = lru_cache(2)(partial(_grow, data))  # too large for `recall` to keep many
+        self._grown = lru_cache(2)(
+            partial(grow_forest, data)
+        )  # too large for `recall` to keep many
         super().__init__(ForestState(feature=across, other=up, trees=int(trees), seed=int(seed)))
 
     @property
@@ -127,7 +102,7 @@ class ForestLab(Lab[ForestState]):
     @property
     def forest(self) -> Any:
         """scikit-learn's RandomForestClassifier, with the trees that have been added."""
-        return _fitted(self.table, self.state.trees, self.state.random_features, self.state.seed)
+        return fit_forest(self.table, self.state.trees, self.state.random_features, self.state.seed)
 
     def controls(self, state: ForestState) -> Controls:
         controls = {
@@ -177,6 +152,8 @@ class ForestLab(Lab[ForestState]):
         for plot in (alone, vote) if state.row is not None else ():
             x, y = forest.drawn[:, state.row]
             plot.dot(x, y, "none", 10, stroke=ACCENT, stroke_width=3)
+        marks = Highlights(state.picked or None, number=state.trees)
+        drawn = drawing(tree.fitted, state, MOST_NODES, marks)
         n_seen = np.count_nonzero(forest.copies[last])
         panels = [
             (
@@ -187,12 +164,7 @@ class ForestLab(Lab[ForestState]):
                 with_legend(f"The vote of {plural(state.trees, 'tree')}", classes),
                 vote.picture("The vote across the plane. It is darker where more trees agree"),
             ),
-            (
-                f"Tree {state.trees} has {leaves(tree.n_leaves)}",
-                drawing(
-                    tree.fitted, state, MOST_NODES, Marks(state.picked or None, number=state.trees)
-                ),
-            ),
+            (f"Tree {state.trees} has {leaves(tree.n_leaves)}", drawn),
             ("Out-of-bag error", _error_curve(forest, last)),
         ]
         return Scene(
@@ -207,52 +179,6 @@ class ForestLab(Lab[ForestState]):
 
     def _forest(self, state: ForestState) -> Forest:
         return self._grown(state.feature, state.other, state.random_features, state.seed)
-
-
-def _grow(data: Dataset, feature: int, other: int, random_features: bool, seed: int) -> Forest:
-    table = _two_features(data.select([feature, other]))
-    estimator, places = _fitted(table, MOST_TREES, random_features, seed), table.iloc[:, :2]
-    sides, labels = (
-        map(padded, places.to_numpy().T),
-        estimator.classes_.searchsorted(table.iloc[:, 2]),
-    )
-    plane = Plot(Axes(next(sides), next(sides), 440, 300), *places.columns)
-    middles = (np.linspace(*side, 2 * CELLS + 1)[1::2] for side in (plane.axes.x, plane.axes.y))
-    cells = np.stack(np.meshgrid(*middles), axis=-1).reshape(-1, 2)
-    outputs, cell_outputs = (
-        np.array([tree.predict_proba(asked, check_input=False) for tree in estimator])
-        for asked in (places.to_numpy(np.float32), cells.astype(np.float32))
-    )
-    copies = np.array([np.bincount(s, minlength=len(table)) for s in estimator.estimators_samples_])
-    votes = (outputs * (copies == 0)[..., None]).cumsum(axis=0)  # [last tree, row, class]
-    has_vote = votes.any(axis=2)
-    wrong = (has_vote & (votes.argmax(axis=2) != labels)).sum(axis=1)
-    cell_votes = cell_outputs.cumsum(0, np.float32)
-    return Forest(
-        table, estimator, labels, copies, outputs, cell_votes, wrong, has_vote.sum(1), plane
-    )
-
-
-def _two_features(data: Dataset) -> pd.DataFrame:
-    """The rows that have both values, in a form that scikit-learn takes."""
-    rows = np.flatnonzero(~np.isnan(data.cells).any(axis=0))
-    if len(rows) < 2:
-        raise ValueError(f"A forest needs two rows that have both of {data.schema.names}.")
-    if len(rows) > charts.MOST_MARKS:  # shuffled, since only the first are drawn
-        rows = np.random.default_rng(0).permutation(rows)[:MOST_ROWS]
-    names, classes = pd.Index(data.row_names[rows]), np.array(data.schema.classes)
-    classes = classes if classes.dtype.kind in "biu" else classes.astype(str)
-    table = pd.DataFrame(data.cells[:, rows].T, columns=[str(name) for name in data.schema.names])
-    table[str(data.schema.target.name)] = classes[data.labels[rows]]
-    return table.set_axis(names if names.is_unique else rows + 1)
-
-
-def _fitted(table: pd.DataFrame, n_trees: int, random_features: bool, seed: int) -> Any:
-    from sklearn.ensemble import RandomForestClassifier
-
-    most = 1 if random_features else None
-    estimator = RandomForestClassifier(n_trees, max_features=most, random_state=seed)
-    return estimator.fit(table.iloc[:, :2], table.iloc[:, 2])
 
 
 def _story(forest: Forest, last: int) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Unpack
 from markupsafe import Markup
 
 from dtree_lab.api.tree import Tree
-from dtree_lab.data.dataset import ColumnOptions, Table
+from dtree_lab.data.frames import ColumnOptions, Table
 from dtree_lab.data.keywords import public
 from dtree_lab.labs.controls import Controls, dropdown, feature_options
 from dtree_lab.labs.edited_table import EditedTable, open_table

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from dtree_lab.api import arguments
 from dtree_lab.api.learning import ALGORITHMS, algorithm_named, learn
 from dtree_lab.api.tree import Tree
-from dtree_lab.data.dataset import ColumnOptions, Table
+from dtree_lab.data.frames import ColumnOptions, Table
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import leaves
 from dtree_lab.labs.controls import Controls, button, dropdown, feature_options, play, slider
@@ -25,7 +25,7 @@ from dtree_lab.views.markup import NBSP, Picture, join, tag
 from dtree_lab.views.outline import MOST_IN_A_LAB, Box, outline
 from dtree_lab.views.replay import Replay, changed_nodes
 from dtree_lab.views.theme import clip, legend
-from dtree_lab.views.tree_svg import Marks, tree_svg
+from dtree_lab.views.tree_svg import Highlights, tree_svg
 
 AUTOMATIC = -2
 MOST_STEADY = 16  # nodes of a tree that keeps room for those to come; more would shrink it
@@ -208,8 +208,8 @@ class GrowLab(TableLab[GrowState]):
     def _boxes(self, state: GrowState, step: int | None = None) -> tuple[FittedTree, list[Box]]:
         """The tree as it grew or, at the last step, as it ended, and the part of it to draw."""
         replay = self._replay(state)
-        line = replay.grown.nodes.line(replay.grown.nodes.find(self._route(state)))
-        through, fit = {*line, *state.unfolded}, replay.grown
+        way = replay.grown.nodes.way_to(replay.grown.nodes.find(self._route(state)))
+        through, fit = {*way, *state.unfolded}, replay.grown
         if (step or state.step) > len(replay):
             return replay.fit, outline(replay.fit, MOST_IN_A_LAB, through=through)
         if len(replay) > MOST_STEADY:
@@ -227,10 +227,12 @@ class GrowLab(TableLab[GrowState]):
 
     def _drawing(self, state: GrowState, fit: FittedTree, boxes: list[Box]) -> Picture:
         replay, waiting = self._replay(state), self._waiting(state, boxes)
-        marks = Marks(waiting=waiting, rows=_resting_rows(state.table, fit, waiting))
+        marks = Highlights(waiting=waiting, rows=_resting_rows(state.table, fit, waiting))
         if state.route is not None or state.step <= len(replay):
             node = replay.grown.nodes.find(self._route(state))
-            marks = replace(marks, focus=node, lit=dict.fromkeys(replay.grown.nodes.line(node), ""))
+            marks = replace(
+                marks, focus=node, lit=dict.fromkeys(replay.grown.nodes.way_to(node), "")
+            )
         return tree_svg(boxes, state.schema.classes, marks)
 
     def _ending(self, state: GrowState, rival: GrowState | None) -> tuple[str, str]:

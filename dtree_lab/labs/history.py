@@ -6,24 +6,24 @@ from typing import Generic, TypeVar
 
 from dtree_lab.labs.scene import State
 
-S = TypeVar("S", bound=State)
+AnyState = TypeVar("AnyState", bound=State)
 MOST_UNDOS = 100
 
 
-class History(Generic[S]):
-    def __init__(self, opening: S, edits: tuple[str, ...]) -> None:
-        self.states: deque[S] = deque(maxlen=MOST_UNDOS)  # one from before each gesture
+class History(Generic[AnyState]):
+    def __init__(self, opening: AnyState, edits: tuple[str, ...]) -> None:
+        self.states: deque[AnyState] = deque(maxlen=MOST_UNDOS)  # one from before each gesture
         self.latest = opening  # the state before the latest gesture, or before the latest Undo
         self._edits = edits
         self._gesture: object = None
 
-    def with_edits(self, state: S, source: S) -> S:
+    def with_edits(self, state: AnyState, source: AnyState) -> AnyState:
         return replace(state, **{name: getattr(source, name) for name in self._edits})
 
-    def undone(self, state: S) -> S:
+    def undone(self, state: AnyState) -> AnyState:
         return self.with_edits(state, self.states[-1]) if self.states else state
 
-    def record(self, old: S, new: S, gesture: object, is_undo: bool) -> None:
+    def record(self, old: AnyState, new: AnyState, gesture: object, is_undo: bool) -> None:
         if is_undo and self.states:
             self.states.pop()
             self.latest, self._gesture = old, None

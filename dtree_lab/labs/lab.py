@@ -19,12 +19,11 @@ import ipywidgets as widgets
 from dtree_lab.data.keywords import public
 from dtree_lab.labs import lifetime, pace, page
 from dtree_lab.labs.controls import Control, ControlBar, Controls
-from dtree_lab.labs.history import History
+from dtree_lab.labs.history import AnyState, History
 from dtree_lab.labs.pace import Pace, Slider
-from dtree_lab.labs.scene import Cell, Click, Copies, Drag, Event, News, Scene, Set, State
+from dtree_lab.labs.scene import Cell, Click, Copies, Drag, Event, News, Scene, Set
 from dtree_lab.learn import status
 
-S = TypeVar("S", bound=State)
 Value = TypeVar("Value")
 Cause = tuple[Slider | None, int | None]  # the slider that an event moved, and to which stop
 
@@ -33,19 +32,22 @@ MOST_SAVED_STOPS = 200
 UNDO, RESET = Set("undo"), Set("reset")
 
 
-class Lab(widgets.VBox, Generic[S]):
+class Lab(widgets.VBox, Generic[AnyState]):
     """A subclass defines `controls` and `draw`, and often `update`. All of them are pure."""
 
     MAIN: Slider = 0  # the slider to reach for first, and the one that a saved page has
     EDITS: ClassVar[tuple[str, ...]] = ()  # the fields of the state that Undo puts back
     SHAPE: ClassVar[tuple[str, ...]] = ()  # those that decide the tree, and so what its nodes mean
 
-    def __init__(self, state: S) -> None:
+    def __init__(self, state: AnyState) -> None:
         self.state = self.opening = state
         self.error: Exception | None = None
         self.news = News()
         self._history = History(state, self.EDITS)
-        self._run: tuple[Slider | None, S] = None, state  # the slider last moved, and from where
+        self._run: tuple[Slider | None, AnyState] = (
+            None,
+            state,
+        )  # the slider last moved, and from where
         self._serial, self._lock = 0, RLock()
         self._drawn = lru_cache(maxsize=2 * pace.MOST_REACH + 2)(self._draw)
         self.scene = self._drawn(state)[0]  # before any widget exists, since it may be refused
@@ -57,11 +59,11 @@ class Lab(widgets.VBox, Generic[S]):
         super().__init__(parts, layout=layout, model_id=self._id, _dom_classes=["dl-lab"])
         lifetime.created(self)
 
-    def controls(self, state: S) -> Controls:
+    def controls(self, state: AnyState) -> Controls:
         """The top controls. One that is named after a field of the state sets that field."""
         return {}
 
-    def update(self, state: S, event: Event) -> S:
+    def update(self, state: AnyState, event: Event) -> AnyState:
         """The state after an event. A ValueError refuses it, and is shown to the learner."""
         match event:
             case Set("reset"):
@@ -77,19 +79,19 @@ class Lab(widgets.VBox, Generic[S]):
                 return replace(state, unfolded=state.unfolded | {node})
         return state
 
-    def settle(self, old: S, new: S) -> S:
+    def settle(self, old: AnyState, new: AnyState) -> AnyState:
         """The new state, with each field within the range that the others now allow."""
         is_same_tree = all(getattr(old, name) == getattr(new, name) for name in self.SHAPE)
         return new if is_same_tree else replace(new, picked=None, unfolded=frozenset())
 
-    def draw(self, state: S) -> Scene:
+    def draw(self, state: AnyState) -> Scene:
         raise NotImplementedError
 
-    def compare(self, before: S, state: S) -> News:
+    def compare(self, before: AnyState, state: AnyState) -> News:
         """What the latest edit changed. The two states differ only in their EDITS."""
         return News()
 
-    def file(self, state: S, name: str) -> tuple[str, bytes]:
+    def file(self, state: AnyState, name: str) -> tuple[str, bytes]:
         """The name and content of a download."""
         raise ValueError("This lab has nothing to download.")
 
@@ -164,11 +166,11 @@ class Lab(widgets.VBox, Generic[S]):
     def _pace(self) -> Pace:
         return Pace()
 
-    def _after(self, state: S, event: Event) -> S:
+    def _after(self, state: AnyState, event: Event) -> AnyState:
         new = self.update(state, event)
         return new if event == RESET else self.settle(state, new)
 
-    def _origin(self, slider: Slider | None) -> S:
+    def _origin(self, slider: Slider | None) -> AnyState:
         """Every stop of a slider is reached from one state, so a frame drawn ahead is true."""
         return self._run[1] if slider is not None and slider == self._run[0] else self.state
 
@@ -191,11 +193,11 @@ class Lab(widgets.VBox, Generic[S]):
                 self.frame.shown = self._message(cause)
                 self.bar.show(self.controls(self.state))
 
-    def _draw(self, state: S) -> tuple[Scene, dict[str, Any]]:
+    def _draw(self, state: AnyState) -> tuple[Scene, dict[str, Any]]:
         scene = self.draw(state)
         return scene, scene.to_frame() | self._editor(state, scene)
 
-    def _editor(self, state: S, scene: Scene) -> dict[str, Any]:
+    def _editor(self, state: AnyState, scene: Scene) -> dict[str, Any]:
         return {}
 
     def _message(self, cause: Cause = (None, None)) -> dict[str, Any]:
@@ -266,13 +268,13 @@ class Lab(widgets.VBox, Generic[S]):
 
     def _page(self) -> bytes:
         if (main := self._slider(self.MAIN)) is None:
-            return page.standalone("", [("", self._drawn(self.state)[1])], 0)
+            return page.html_page("", [("", self._drawn(self.state)[1])], 0)
         spacing = -(-len(main.stops) // MOST_SAVED_STOPS)
         chosen = sorted({*range(0, len(main.stops), spacing), main.position})
         frames = [(main.name_of(n), self._frame_at(self.MAIN, main.stops[n])) for n in chosen]
         start = chosen.index(main.position)
         frames[start] = frames[start][0], self._drawn(self.state)[1]  # with what was clicked
-        return page.standalone(main.label, frames, start)
+        return page.html_page(main.label, frames, start)
 
     def _saved_output(self) -> dict[str, str]:
         return {"text/plain": repr(self), "text/html": str(self.scene.to_still(self.news.text))}

@@ -6,7 +6,7 @@ from typing import Unpack
 import numpy as np
 
 from dtree_lab.api.tree import Tree
-from dtree_lab.data.dataset import ColumnOptions, Table
+from dtree_lab.data.frames import ColumnOptions, Table
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import listing
 from dtree_lab.labs.controls import Controls, button, dropdown, feature_options, slider

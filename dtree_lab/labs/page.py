@@ -55,7 +55,7 @@ class Frame(anywidget.AnyWidget):
             self._hear({"event": ["set", message["upload"], (message["name"], content)]})
 
 
-def standalone(label: str, frames: Sequence[tuple[str, Any]], start: int) -> bytes:
+def html_page(label: str, frames: Sequence[tuple[str, Any]], start: int) -> bytes:
     """A page with one slider, from its stops' names and frames."""
     given = json.dumps([label, frames, start], ensure_ascii=False).replace("<", "\\u003c")
     head = [

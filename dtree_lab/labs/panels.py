@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import Markup
 
 from dtree_lab.data.dataset import Dataset
-from dtree_lab.data.wording import amount, plural
+from dtree_lab.data.wording import plural, show_weight
 from dtree_lab.labs.scene import Links, Panel, State
 from dtree_lab.learn.algorithm import Algorithm, Decision, Outcome
 from dtree_lab.learn.fit import FittedTree
@@ -18,7 +18,7 @@ from dtree_lab.views.formula import Working
 from dtree_lab.views.markup import NBSP, Picture, join, row_id, tag
 from dtree_lab.views.outline import MOST_IN_A_LAB, outline
 from dtree_lab.views.theme import legend
-from dtree_lab.views.tree_svg import Marks, tree_svg
+from dtree_lab.views.tree_svg import Highlights, tree_svg
 from dtree_lab.views.writer import Writer
 
 LISTED_FEATURES = 4
@@ -36,7 +36,7 @@ def what_it_does(fit: FittedTree, node: int) -> str:
 
 
 def where_it_is(fit: FittedTree, node: int, rows: Subset) -> str:
-    return f"At {words.place(fit.schema, fit.nodes.conditions(node), most=2)} ({words.mix(rows)}):"
+    return f"At {words.where(fit.schema, fit.nodes.conditions(node), most=2)} ({words.mix(rows)}):"
 
 
 def features_to_list(data: Dataset, asked: Iterable[int], most: int) -> list[int]:
@@ -48,12 +48,12 @@ def node_view(
     fit: FittedTree, data: Dataset, node: int, most: int = 6, feature: int = -1
 ) -> tuple[list[Panel], Links]:
     """Three panels, with at most so many rows, and what pointing lights."""
-    rows, asked = Subset.grown_at(fit, data, node), fit.nodes.feature[fit.nodes.line(node)[::-1]]
+    rows, asked = Subset.grown_at(fit, data, node), fit.nodes.feature[fit.nodes.way_to(node)[::-1]]
     here, weight = np.sort(rows.placed.rows), float(rows.counts.sum())
     features = sorted(features_to_list(data, asked, LISTED_FEATURES))
     listed, on_screen = charts.row_list(data, here, features, most), data.take(here[:most])
-    if amount(weight) != amount(len(here)):
-        listed += tag("i", f"Their weights here add up to {amount(weight)}.")
+    if show_weight(weight) != show_weight(len(here)):
+        listed += tag("i", f"Their weights here add up to {show_weight(weight)}.")
     decision = decision_on(rows, fit.algorithm)
     shown = feature if feature >= 0 else int(asked[0])
     *sums, links = node_panels(rows, decision, fit.algorithm, shown, on_screen)
@@ -90,10 +90,10 @@ def with_legend(heading: str, classes: Sequence[Any]) -> Markup:
 
 
 def drawing(
-    fit: FittedTree, state: State, most: int, marks: Marks | None = None, narrow: bool = False
+    fit: FittedTree, state: State, most: int, marks: Highlights | None = None, narrow: bool = False
 ) -> Picture:
     """About `most` nodes of a tree, besides those that are lit or were clicked open."""
-    marks = marks or Marks(state.picked or None)
+    marks = marks or Highlights(state.picked or None)
     boxes = outline(fit, most, 0, {*list(marks.lit)[:MOST_IN_A_LAB], *state.unfolded}, narrow)
     return tree_svg(boxes, fit.schema.classes, marks)
 

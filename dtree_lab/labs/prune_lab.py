@@ -12,31 +12,39 @@ from dtree_lab.api.holding_out import hold_out
 from dtree_lab.api.learning import AnyAlgorithm
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.columns import UNSEEN
-from dtree_lab.data.dataset import ColumnOptions, Dataset, Names, Table, encode_labelled, listed
+from dtree_lab.data.dataset import Dataset, encode_labelled
+from dtree_lab.data.frames import ColumnOptions, Names, Table, listed
 from dtree_lab.data.keywords import public
-from dtree_lab.data.wording import amount, leaves
 from dtree_lab.labs.controls import Control, Controls, button, dropdown, scale, slider, switch
 from dtree_lab.labs.edited_table import lab_data
 from dtree_lab.labs.lab import Lab
-from dtree_lab.labs.panels import bold_first, features_to_list, node_links, with_legend
+from dtree_lab.labs.panels import bold_first, with_legend
+from dtree_lab.labs.prune_panels import (
+    PARTS,
+    error_bars,
+    error_figure,
+    error_sentences,
+    estimate_bars,
+    tree_size,
+    validation_rows,
+    weighed,
+)
 from dtree_lab.labs.prune_steps import NO_LIMIT, Parts, Steps
-from dtree_lab.labs.scene import Click, Event, Links, Panel, Scene, State
+from dtree_lab.labs.scene import Click, Event, Panel, Scene, State
 from dtree_lab.learn.c45 import C45
 from dtree_lab.learn.cart import CART, SQUARED_ERROR
 from dtree_lab.learn.fit import FittedTree, Method, Review
 from dtree_lab.learn.id3 import ID3
 from dtree_lab.learn.nodes import LEAF
 from dtree_lab.learn.prune import flipped
-from dtree_lab.learn.subset import Subset
 from dtree_lab.measures import Array
-from dtree_lab.views import charts, pruning, reasons, words
-from dtree_lab.views.markup import INK, NBSP, tag
+from dtree_lab.views import charts, reasons
+from dtree_lab.views.markup import tag
 from dtree_lab.views.outline import outline
 from dtree_lab.views.plot import Axes, Plot
-from dtree_lab.views.theme import CHANGED, FAINT, ems
-from dtree_lab.views.tree_svg import Marks, tree_svg
+from dtree_lab.views.tree_svg import Highlights, tree_svg
 
-MOST_NODES, SMALL_TREE, LISTED_ROWS = 12, 25, 8
+MOST_NODES, SMALL_TREE = 12, 25
 METHODS = {
     "none": "none",
     "pre-pruning": "pre-pruning",
@@ -44,7 +52,6 @@ METHODS = {
     "pessimistic": "pessimistic (C4.5)",
     "cost-complexity": "cost-complexity (CART)",
 }
-PARTS = [("training", FAINT), ("validation", CHANGED), ("test", INK)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,10 +163,10 @@ class PruneLab(Lab[PruneState]):
             case Click("node", node):
                 nodes = self._fit(state).nodes
                 is_open = nodes.feature[node] != LEAF or node in self._pruned(state)
-                flips = state.flips ^ {node} if is_open and nodes.line(node) else state.flips
-                return replace(state, flips=flips, picked=node if nodes.line(node) else None)
+                flips = state.flips ^ {node} if is_open and nodes.way_to(node) else state.flips
+                return replace(state, flips=flips, picked=node if nodes.way_to(node) else None)
             case Click("folded", node) if node >= 0:  # one line at a time keeps labels large
-                return replace(state, unfolded=frozenset(self._fit(state).nodes.line(node)))
+                return replace(state, unfolded=frozenset(self._fit(state).nodes.way_to(node)))
         return super().update(state, event)
 
     def settle(self, old: PruneState, new: PruneState) -> PruneState:
@@ -174,12 +181,12 @@ class PruneLab(Lab[PruneState]):
         steps, fit, weighing = self._steps(state), self._fit(state), self._weighing(state)
         errors = steps.parts.errors(fit)[: 3 if state.shows_test else 2]
         focus = int(weighing[0].ids[weighing[1]]) if weighing else state.picked
-        said = [f"The tree has {_leaves(fit)}.", *_error_sentences(fit, errors)]
+        said = [f"The tree has {tree_size(fit)}.", *error_sentences(fit, errors)]
         said += self._story(state)
-        figures = _error_bars(fit, errors, steps.parts.weights)
+        figures = error_bars(fit, errors, steps.parts.weights)
         if weighing:
-            figures += tag("b", "At the marked node") + pruning.estimate_bars(*weighing)
-        rows, links = _validation_rows(fit, steps.parts.validation, focus or 0)
+            figures += tag("b", "At the marked node") + estimate_bars(*weighing)
+        rows, links = validation_rows(fit, steps.parts.validation, focus or 0)
         panels = [
             self._curves(state, errors),
             rows,
@@ -238,12 +245,14 @@ class PruneLab(Lab[PruneState]):
         steps = self._steps(state)
         if state.flips:
             fit = steps.after(state.step)
-            error = _figure(fit, steps.parts.errors(fit)[1])
-            return [f"Before your clicks it had {_leaves(fit)}, and a validation error of {error}."]
+            error = error_figure(fit, steps.parts.errors(fit)[1])
+            return [
+                f"Before your clicks it had {tree_size(fit)}, and a validation error of {error}."
+            ]
         if weighing := self._weighing(state):
-            return [_weighed(steps.tree.fitted, *weighing), reasons.why_it_was_pruned(*weighing)]
+            return [weighed(steps.tree.fitted, *weighing), reasons.why_it_was_pruned(*weighing)]
         if state.step > len(steps) and state.method != Method.PRE_PRUNING:
-            return [f"Before pruning it had {_leaves(steps.after(0))}."]
+            return [f"Before pruning it had {tree_size(steps.after(0))}."]
         if state.step or not len(steps):
             return []
         if state.method == Method.WEAKEST_LINK:
@@ -286,14 +295,14 @@ class PruneLab(Lab[PruneState]):
         faint = pruned if _is_small(fit) else pruned & {focus, *state.flips}
         if faint:
             shown = flipped(fit, self._steps(state).parts.train, faint)
-        through = {*shown.nodes.line(focus or 0), *state.unfolded}
+        through = {*shown.nodes.way_to(focus or 0), *state.unfolded}
         most = SMALL_TREE if _is_small(fit) else MOST_NODES
         boxes = outline(shown, most)
         if through - {box.node for box in boxes if not box.folded}:
             boxes = outline(shown, most, through=through, narrow=True)
         boxes = [replace(b, answer=f"{b.answer} ✂") if b.node in pruned else b for b in boxes]
         heading = with_legend(f"{fit.algorithm.name}'s tree", fit.schema.classes)
-        return heading, tree_svg(boxes, fit.schema.classes, Marks(focus, cut=faint))
+        return heading, tree_svg(boxes, fit.schema.classes, Highlights(focus, cut=faint))
 
 
 def _parts(data: Dataset, validation: Table | None, weights: Any) -> Parts:
@@ -320,62 +329,3 @@ def _enabled(control: Control, is_enabled: bool) -> Control:
 
 def _is_small(fit: FittedTree) -> bool:
     return len(fit.growth.nodes) <= SMALL_TREE
-
-
-def _leaves(fit: FittedTree) -> str:
-    return leaves(len(fit.nodes.leaves()))
-
-
-def _figure(fit: FittedTree, error: float) -> str:
-    return words.mean(error, error) if fit.is_regression else f"{error:.1%}"
-
-
-def _error_sentences(fit: FittedTree, errors: Array) -> list[str]:
-    if fit.is_regression:
-        usual = "Its mean squared error is {} on the training rows, and {} on the validation rows."
-        last = "On the test rows it is {2}."
-    else:
-        usual = "It gets {} of the training rows wrong, and {} of the validation rows."
-        last = "It gets {2} of the test rows wrong."
-    figures = [_figure(fit, error) for error in errors]
-    return [sentence.format(*figures) for sentence in [usual, last][: len(errors) - 1]]
-
-
-def _error_bars(fit: FittedTree, errors: Array, weights: Array) -> Any:
-    full = max(words.spread(fit) ** 2 if fit.is_regression else 0.6, errors.max()) or 1
-    return charts.bar_table(
-        (
-            name,
-            charts.bar(error / full, colour),
-            _figure(fit, error),
-            ""
-            if fit.is_regression
-            else f"({amount(error * weight)}{NBSP}of{NBSP}{amount(weight)})",
-        )
-        for error, weight, (name, colour) in zip(errors, weights, PARTS, strict=False)
-    )
-
-
-def _weighed(fit: FittedTree, review: Review, place: int) -> str:
-    """The figures that decided one node."""
-    if review.method == Method.WEAKEST_LINK:
-        alpha = words.mean(review.alpha[place], review.alpha[place])
-        return f"The marked node is the weakest link, at alpha = {alpha}."
-    digits, estimates = pruning.decimal_places(review, place), pruning.estimates(review, place)
-    figures = ", ".join(f"{n:.{digits}f} {name}" for name, n, _ in estimates)
-    if review.method == Method.PESSIMISTIC:
-        return f"Errors to expect at the marked node: {figures}."
-    if fit.is_regression:
-        return f"Squared error on the marked node's validation rows: {figures}."
-    return f"Errors on the marked node's validation rows: {figures}."
-
-
-def _validation_rows(fit: FittedTree, rows: Dataset, node: int) -> tuple[Panel, Links]:
-    """Those that reach a node, with the features that are asked on the way."""
-    found = np.sort(Subset.reaching(fit, rows, node).placed.rows)
-    asked = [*fit.growth.nodes.feature[fit.nodes.line(node)][::-1], *sorted(fit.nodes.tested())]
-    most = 3 if all(ems(str(name)) < 5 for name in fit.schema.names) else 2
-    features = features_to_list(rows, asked, most)
-    table = charts.row_list(rows.without_unseen(), found, features, LISTED_ROWS)
-    heading = "Node's validation rows" if node else "Validation rows"
-    return (heading, table), node_links(fit, rows.take(found[:LISTED_ROWS]))

@@ -10,7 +10,8 @@ from dtree_lab.api import arguments
 from dtree_lab.api.generating import generate
 from dtree_lab.api.learning import learn
 from dtree_lab.api.tree import Tree
-from dtree_lab.data.dataset import ColumnOptions, Dataset, Table
+from dtree_lab.data.dataset import Dataset
+from dtree_lab.data.frames import ColumnOptions, Table
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import leaves, plural
 from dtree_lab.labs import points

@@ -7,7 +7,8 @@ from typing import Unpack
 import numpy as np
 from markupsafe import Markup
 
-from dtree_lab.data.dataset import ColumnOptions, Dataset, Table
+from dtree_lab.data.dataset import Dataset
+from dtree_lab.data.frames import ColumnOptions, Table
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import plural
 from dtree_lab.labs.controls import Controls, dropdown, feature_options, switch
@@ -21,7 +22,7 @@ from dtree_lab.views import charts, words, working
 from dtree_lab.views.markup import row_id, tag
 from dtree_lab.views.outline import stump
 from dtree_lab.views.theme import legend
-from dtree_lab.views.tree_svg import ROW_MARKS_A_LINE, Marks, tree_svg
+from dtree_lab.views.tree_svg import ROW_MARKS_A_LINE, Highlights, tree_svg
 from dtree_lab.views.writer import Writer
 
 MOST_BRANCHES, MOST_UNFOLDED, MOST_LISTED = 12, 60, 6
@@ -86,7 +87,7 @@ class SplitLab(TableLab[SplitState]):
             for node, (_, rows) in resting.items()
             if len(rows) <= 2 * ROW_MARKS_A_LINE
         }
-        marks = Marks(picked or None, waiting=() if state.asked else {0}, rows=marked)
+        marks = Highlights(picked or None, waiting=() if state.asked else {0}, rows=marked)
         kept = [n for n in range(len(data.cells)) if n != state.feature]
         kept = [state.feature, *kept] if split.feature.is_numeric or not state.asked else kept
         cards, lines = [], []

@@ -9,7 +9,7 @@ import numpy as np
 from dtree_lab.api import arguments
 from dtree_lab.api.measuring import information
 from dtree_lab.data.keywords import public
-from dtree_lab.data.wording import amount, plural
+from dtree_lab.data.wording import plural, show_weight
 from dtree_lab.labs.controls import Controls, dropdown, scale, slider
 from dtree_lab.labs.lab import Lab
 from dtree_lab.labs.scene import Drag, Event, Scene, State
@@ -80,7 +80,7 @@ class SurpriseLab(Lab[SurpriseState]):
             lines.append(f"{times} times: p = {' × '.join([label] * times)} = {joint}")
             lines.append(f"I = {' + '.join([f'{surprise:.3f}'] * times)} = {together} {unit}{note}")
         caption = (
-            f"An event that happens 1 time in {amount(1 / p)} tells you {surprise:.3f} {unit}."
+            f"An event that happens 1 time in {show_weight(1 / p)} tells you {surprise:.3f} {unit}."
         )
         if p == 1:
             caption = f"A certain event tells you nothing new: 0 {unit}."

@@ -61,10 +61,10 @@ class TableState(State):
         return self.table.lines.take(lines if held is None else lines[np.isin(lines, list(held))])
 
 
-T = TypeVar("T", bound=TableState)
+AnyTableState = TypeVar("AnyTableState", bound=TableState)
 
 
-class TableLab(Lab[T]):
+class TableLab(Lab[AnyTableState]):
     """A subclass defines `picture`, which is only called when the table has rows."""
 
     EDITS: ClassVar[tuple[str, ...]] = ("table",)
@@ -81,10 +81,10 @@ class TableLab(Lab[T]):
             raise ValueError(NOTHING_LEFT)
         return self.tree_of(self.state)
 
-    def tree_of(self, state: T) -> Tree:
+    def tree_of(self, state: AnyTableState) -> Tree:
         return self.recall(grown, state.table, ID3())
 
-    def picture(self, state: T) -> Scene:
+    def picture(self, state: AnyTableState) -> Scene:
         raise NotImplementedError
 
     @public
@@ -124,7 +124,7 @@ class TableLab(Lab[T]):
         index = CLASS if column == schema.target.name else schema.place(column)
         self._edit(Cell(find_row(self.state.table.lines, row), index, value))
 
-    def update(self, state: T, event: Event) -> T:
+    def update(self, state: AnyTableState, event: Event) -> AnyTableState:
         table = state.table
         match event:
             case Copies(line, _) | Cell(line, _, _) if line >= len(table.lines):
@@ -140,12 +140,12 @@ class TableLab(Lab[T]):
                 return replace(state, table=table.with_new_line(), page=last_page)
         return super().update(state, event)
 
-    def draw(self, state: T) -> Scene:
+    def draw(self, state: AnyTableState) -> Scene:
         if state.table.is_empty:
             return Scene(NOTHING_LEFT, NOTHING_LEFT)
         return self.picture(state)
 
-    def file(self, state: T, name: str) -> tuple[str, bytes]:
+    def file(self, state: AnyTableState, name: str) -> tuple[str, bytes]:
         return "table.xlsx", table_bytes(state.table.data.to_frame(), ".xlsx")
 
     def _edit(self, event: Event) -> None:
@@ -162,7 +162,7 @@ class TableLab(Lab[T]):
         label = f"copies of row {table.lines.row_names[slider]}"
         return controls.slider(label, int(table.copies[slider]), 0, table.most_copies)
 
-    def _editor(self, state: T, scene: Scene) -> dict[str, Any]:
+    def _editor(self, state: AnyTableState, scene: Scene) -> dict[str, Any]:
         """The HTML stays the same while sliders move, so their values come beside it."""
         if not scene.shows_table:
             return {}

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from dtree_lab.data.dataset import as_frame
+from dtree_lab.data.frames import as_frame
 from dtree_lab.data.question import ReadOptions
 from dtree_lab.data.read import read_with_report
 from dtree_lab.data.spelling import is_gap

@@ -8,7 +8,7 @@ import numpy as np
 
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.columns import show_number
-from dtree_lab.data.dataset import ColumnOptions, Table
+from dtree_lab.data.frames import ColumnOptions, Table
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import plural
 from dtree_lab.labs import points

@@ -8,7 +8,7 @@ import pandas as pd
 
 from dtree_lab.api.learning import learn
 from dtree_lab.api.tree import Tree
-from dtree_lab.data.dataset import ColumnOptions, Table
+from dtree_lab.data.frames import ColumnOptions, Table
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import leaves
 from dtree_lab.labs.controls import Controls, button, dropdown, feature_options, slider, toggles
@@ -22,7 +22,7 @@ from dtree_lab.views import path, words
 from dtree_lab.views.markup import join, tag
 from dtree_lab.views.outline import MOST_IN_A_LAB
 from dtree_lab.views.theme import clip
-from dtree_lab.views.tree_svg import Marks
+from dtree_lab.views.tree_svg import Highlights
 
 BEST = -1
 MOST_ANSWERS, MOST_ROWS = 8, 17
@@ -76,7 +76,7 @@ class WalkLab(Lab[WalkState]):
             "again": button("Start again", state.node > 0),
         }
         # A leaf keeps the answers of the last question, so that you can change your mind.
-        for asking in [n for n in nodes.line(state.node) if nodes.feature[n] != LEAF][-1:]:
+        for asking in [n for n in nodes.way_to(state.node) if nodes.feature[n] != LEAF][-1:]:
             feature, children = schema.features[nodes.feature[asking]], nodes.children_of(asking)
             answers = {
                 child: clip(words.answer(feature, nodes.condition(asking, child), short=True), 10)
@@ -96,16 +96,16 @@ class WalkLab(Lab[WalkState]):
             case Set("answer", int(node)) | Click("branch" | "node", node) if node >= 0:
                 return replace(state, node=node, row=0)
             case Set("back"):
-                line = self._tree(state).fitted.nodes.line(state.node)
-                return replace(state, node=line[-2:][0], row=0)
+                way = self._tree(state).fitted.nodes.way_to(state.node)
+                return replace(state, node=way[-2:][0], row=0)
             case Set("again"):
                 return replace(state, node=0, row=0)
         return super().update(state, event)
 
     def draw(self, state: WalkState) -> Scene:
         tree, schema, node = self._tree(state), self.data.schema, state.node
-        fit, line = tree.fitted, tree.fitted.nodes.line(node)
-        place = f"At {words.place(schema, fit.nodes.conditions(node), most=4)}:"
+        fit, way = tree.fitted, tree.fitted.nodes.way_to(node)
+        place = f"At {words.where(schema, fit.nodes.conditions(node), most=4)}:"
         if state.row:
             place = f"Row {self.data.row_names[state.row - 1]}. {place}"
         if fit.nodes.feature[node] == LEAF:
@@ -115,7 +115,7 @@ class WalkLab(Lab[WalkState]):
             now = what_it_does(fit, node)
             now += " That value is missing in this row." if state.row else ""
         size = f"{leaves(tree.n_leaves)}, depth {tree.depth}"
-        marks = Marks(node, dict.fromkeys(line, ""), dim_others=fit.nodes.feature[node] == LEAF)
+        marks = Highlights(node, dict.fromkeys(way, ""), dim_others=fit.nodes.feature[node] == LEAF)
         heading = with_legend(f"The tree: {size}", schema.classes)
         panels, links = node_view(fit, self.data, node, MOST_ROWS)
         return Scene(

@@ -11,7 +11,7 @@ import pandas as pd
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.builtin import TABLES, load
 from dtree_lab.data.columns import UNSEEN, encode_like
-from dtree_lab.data.dataset import ColumnOptions, Table
+from dtree_lab.data.frames import ColumnOptions, Table
 from dtree_lab.data.keywords import public
 from dtree_lab.data.question import Question
 from dtree_lab.data.spelling import GAP
@@ -32,7 +32,7 @@ from dtree_lab.labs.scene import Cell, Click, Copies, Event, Scene, Set
 from dtree_lab.labs.table_editor import NOTHING_LEFT, TableLab
 from dtree_lab.labs.table_source import TableSource, parse_options, source_of, spelt
 from dtree_lab.labs.workbench_model import FUNCTIONS, Result, learnt, pruned, python
-from dtree_lab.labs.workbench_scenes import ROLES, Step, Unread, WorkbenchState
+from dtree_lab.labs.workbench_scenes import ROLES, Stage, UnopenedTable, WorkbenchState
 from dtree_lab.learn.c45 import C45
 
 ENOUGH_TO_TEST = 50  # rows; a smaller table has none to spare
@@ -80,21 +80,21 @@ class WorkbenchLab(TableLab[WorkbenchState]):
         return tree
 
     def controls(self, state: WorkbenchState) -> Controls:
-        controls = {"step": toggles("step", state.step, [(step.value, step) for step in Step])}
+        controls = {"step": toggles("step", state.step, [(step.value, step) for step in Stage])}
         settings = state.settings
         match state.step:
-            case Step.LOAD:
+            case Stage.LOAD:
                 controls |= _loading_controls(state)
-            case Step.COLUMNS:
+            case Stage.COLUMNS:
                 controls |= _column_controls(state)
-            case Step.LEARN:
+            case Stage.LEARN:
                 functions = [(FUNCTIONS[function][0], function) for function in _functions(state)]
                 controls["algorithm"] = dropdown("algorithm", settings.function, functions)
                 controls |= settings.controls()
-            case Step.TEST:
+            case Stage.TEST:
                 controls["test"] = slider("% held back", settings.test, 0, 90, 5)
                 controls["seed"] = slider("shuffle", settings.seed, 0, 20)
-            case Step.NEW_ROW:
+            case Stage.NEW_ROW:
                 controls |= _new_row_controls(state)
         return controls
 
@@ -108,7 +108,7 @@ class WorkbenchLab(TableLab[WorkbenchState]):
             case Set("target" | "role" as name, value):
                 return _reopened(state, _with_column(state, name, value), keeps_edits=True)
             case Set("step", step):
-                return replace(state, step=Step(step), unread=None)
+                return replace(state, step=Stage(step), unread=None)
             case Set("clear_edits"):
                 return replace(state, table=state.opened.table, edits=frozenset())
             case Cell() | Copies() | Set("add_row"):
@@ -141,9 +141,9 @@ class WorkbenchLab(TableLab[WorkbenchState]):
         if state.unread:
             return scenes.question(state.unread)
         is_large = state.table.lines.cells.size > LEARNS_AT_ONCE
-        if is_large and state.step in (Step.LOAD, Step.COLUMNS):
+        if is_large and state.step in (Stage.LOAD, Stage.COLUMNS):
             return scenes.table_alone(state)
-        code = self._python(state) if state.step == Step.TAKE_AWAY else ""
+        code = self._python(state) if state.step == Stage.TAKE_AWAY else ""
         return scenes.of_step(state, self._result(state), code)
 
     def file(self, state: WorkbenchState, name: str) -> tuple[str, bytes]:
@@ -229,7 +229,7 @@ def _loaded(state: WorkbenchState, way: str, given: Any) -> WorkbenchState:
     return _reopened(state, _built_in(given) if way == "built_in" else TableSource(given, path))
 
 
-def _answered(state: WorkbenchState, unread: Unread, choice: int) -> WorkbenchState:
+def _answered(state: WorkbenchState, unread: UnopenedTable, choice: int) -> WorkbenchState:
     options = spelt(**parse_options(unread.source.options) | unread.choices[choice].keywords)
     return _reopened(state, replace(unread.source, options=options), unread.keeps_edits)
 
@@ -255,11 +255,13 @@ def _reopened(
     try:
         opened = source.open()
     except Question as asked:
-        return replace(state, unread=Unread(source, asked.doubt, tuple(asked.choices), keeps_edits))
+        return replace(
+            state, unread=UnopenedTable(source, asked.doubt, tuple(asked.choices), keeps_edits)
+        )
     except (ValueError, TypeError, OSError) as error:
         if keeps_edits:
             raise
-        return replace(state, unread=Unread(source, str(error)))
+        return replace(state, unread=UnopenedTable(source, str(error)))
     if not keeps_edits:
         fresh = WorkbenchState(table=opened.table, opened=opened, step=state.step)
         return _with_test_rows(replace(fresh, settings=state.settings))

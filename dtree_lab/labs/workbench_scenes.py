@@ -24,7 +24,7 @@ from dtree_lab.views.formula import Working
 from dtree_lab.views.markup import html_table, join, tag
 from dtree_lab.views.outline import outline
 from dtree_lab.views.theme import clip, legend
-from dtree_lab.views.tree_svg import Marks, tree_svg
+from dtree_lab.views.tree_svg import Highlights, tree_svg
 from dtree_lab.views.writer import Writer
 
 ROLES = {
@@ -42,7 +42,7 @@ MOST_CODE = 20_000  # letters of Python on the screen
 SIDE_BY_SIDE, ABOVE = "'a b' 1fr / 1fr auto", "'a' 1fr 'b' 10em / 1fr"
 
 
-class Step(StrEnum):
+class Stage(StrEnum):
     LOAD = "1 Load"
     COLUMNS = "2 Columns"
     LEARN = "3 Learn"
@@ -53,7 +53,7 @@ class Step(StrEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Unread:
+class UnopenedTable:
     """A table that could not be read, with the reason and any ways to settle it."""
 
     source: TableSource
@@ -66,9 +66,9 @@ class Unread:
 class WorkbenchState(TableState):
     opened: OpenedTable
     edits: Edits = frozenset()  # `table` is the opened one with these made
-    unread: Unread | None = None
+    unread: UnopenedTable | None = None
     settings: Settings = field(default_factory=Settings)
-    step: Step = Step.LOAD
+    step: Stage = Stage.LOAD
     column: int = 0  # of the file, whose role is shown
     trial: int = 0
     feature: int = -1  # whose working is shown, if not the node's own
@@ -83,7 +83,7 @@ class WorkbenchState(TableState):
         return cells
 
 
-def question(unread: Unread) -> Scene:
+def question(unread: UnopenedTable) -> Scene:
     buttons = [
         tag("p", tag("button", label, data_choice=n, style="white-space:normal"))
         for n, (label, _) in enumerate(unread.choices)
@@ -98,7 +98,7 @@ def question(unread: Unread) -> Scene:
 def table_alone(state: WorkbenchState) -> Scene:
     rows = plural(state.table.copies.sum(), "row")
     said = f"This table has {rows}. Open 3 Learn to grow its tree."
-    about = _what_was_read(state) if state.step == Step.LOAD else _columns(state)
+    about = _what_was_read(state) if state.step == Stage.LOAD else _columns(state)
     return Scene(said, said, [about])
 
 
@@ -112,19 +112,19 @@ def of_step(state: WorkbenchState, result: Result, code: str) -> Scene:
         scene = replace(scene, links=node_links(model.fitted, state.rows_on_page()))
     wide = replace(scene, grid=SIDE_BY_SIDE, shows_table=False)
     match state.step:
-        case Step.LOAD:
+        case Stage.LOAD:
             hint = "A path or pasted cells are read when you click outside their box."
             return replace(scene, panels=[drawn, _what_was_read(state)], hint=hint)
-        case Step.COLUMNS:
+        case Stage.COLUMNS:
             return replace(wide, panels=[drawn, _columns(state)])
-        case Step.INSPECT if isinstance(model, Tree):
+        case Stage.INSPECT if isinstance(model, Tree):
             return _inspect(state, result, scene)
-        case Step.TEST:
+        case Stage.TEST:
             report = result.report.to_html(headline=False)
             return replace(wide, panels=[drawn, ("The test", report)])
-        case Step.NEW_ROW:
+        case Stage.NEW_ROW:
             return _new_row(state, model, wide)
-        case Step.TAKE_AWAY:
+        case Stage.TAKE_AWAY:
             return replace(wide, panels=_take_away(model, code), grid="'a' auto 'b' 1fr / 1fr")
     return replace(scene, panels=[drawn], grid="'a' 1fr / 1fr")
 
@@ -142,7 +142,7 @@ def working_at(state: WorkbenchState, result: Result) -> Working:
     return working.of_candidate(writer, rows, decision, feature, fit.algorithm)
 
 
-def _model_panel(state: WorkbenchState, model: Any, marks: Marks | None = None) -> Panel:
+def _model_panel(state: WorkbenchState, model: Any, marks: Highlights | None = None) -> Panel:
     heading: Any = legend(state.schema.classes) if state.schema.classes else "The tree"
     if isinstance(model, Boosted):
         n_trials = len(model.trials)
@@ -151,7 +151,7 @@ def _model_panel(state: WorkbenchState, model: Any, marks: Marks | None = None) 
         heading, model = join([heading, following], " "), model.trials[state.trial]
     if not isinstance(model, Tree):
         return heading, _rules(model)
-    return heading, drawing(model.fitted, state, _readable_size(model), marks or Marks())
+    return heading, drawing(model.fitted, state, _readable_size(model), marks or Highlights())
 
 
 def _readable_size(tree: Tree) -> int:
@@ -191,7 +191,9 @@ def _inspect(state: WorkbenchState, result: Result, scene: Scene) -> Scene:
     why = (reasons.why_a_leaf if fit.nodes.feature[node] == LEAF else what_it_does)(fit, node)
     said = f"{where_it_is(fit, node, Subset.grown_at(fit, result.train, node))} {why}"
     panels, links = node_view(fit, result.train, node, most=3, feature=state.feature)
-    drawn = _model_panel(state, result.model, Marks(node, dict.fromkeys(fit.nodes.line(node), "")))
+    drawn = _model_panel(
+        state, result.model, Highlights(node, dict.fromkeys(fit.nodes.way_to(node), ""))
+    )
     return Scene(
         said,
         f"{scene.summary} {said}",

@@ -68,21 +68,21 @@ class ValueCounts:
         """The weight of the rows behind `statistics[statistic, ...]`."""
         return np.asarray(reduce(np.add, statistics[: self.n_classes]))
 
-    def spread(self, amounts: Array) -> Array:
-        """`amounts[..., run]`, repeated for each of the run's bins."""
-        return amounts.take(self.run, axis=-1)
+    def spread(self, figures: Array) -> Array:
+        """`figures[..., run]`, repeated for each of the run's bins."""
+        return figures.take(self.run, axis=-1)
 
-    def sum_runs(self, amounts: Array) -> Array:
-        return np.add.reduceat(amounts, self.start, axis=-1, dtype=float)
+    def sum_runs(self, figures: Array) -> Array:
+        return np.add.reduceat(figures, self.start, axis=-1, dtype=float)
 
-    def accumulate(self, amounts: Array) -> Array:
-        """The running totals of `amounts[..., bin]`, starting again at each run."""
+    def accumulate(self, figures: Array) -> Array:
+        """The running totals of `figures[..., bin]`, starting again at each run."""
         grain = 1.0
-        if amounts.size > BLOCK // 16:
+        if figures.size > BLOCK // 16:
             grain = grain_for(self.weight.max())
-            amounts = (amounts / grain).astype(np.int64)
-        totals: Array = amounts.cumsum(axis=-1)
-        totals -= self.spread(totals.take(self.start, axis=-1) - amounts.take(self.start, axis=-1))
+            figures = (figures / grain).astype(np.int64)
+        totals: Array = figures.cumsum(axis=-1)
+        totals -= self.spread(totals.take(self.start, axis=-1) - figures.take(self.start, axis=-1))
         return totals * grain if totals.dtype != float else totals
 
     def only(self, keep: Array) -> "ValueCounts":

@@ -157,7 +157,7 @@ class Nodes:
 
     def conditions(self, node: int) -> list[Condition]:
         """What a row must meet to go from the root to this node."""
-        return [self.condition(*step) for step in pairwise(self.line(node))]
+        return [self.condition(*step) for step in pairwise(self.way_to(node))]
 
     def paths(self) -> Iterator[tuple[int, tuple[Condition, ...]]]:
         """Every node in reading order with its conditions, in one pass over the tree."""
@@ -169,7 +169,7 @@ class Nodes:
 
     def route(self, node: int) -> Route:
         """The way to a node, in a form that also fits another tree of the same table."""
-        steps = pairwise(self.line(node))
+        steps = pairwise(self.way_to(node))
         return tuple((int(self.feature[up]), int(n - self.first_child[up])) for up, n in steps)
 
     def find(self, route: Route) -> int:
@@ -205,13 +205,13 @@ class Nodes:
         is_leaf = self.feature[ids] == LEAF
         return ids[is_leaf], owner[is_leaf], parent[is_leaf]
 
-    def line(self, node: int) -> list[int]:
+    def way_to(self, node: int) -> list[int]:
         """The nodes from the root down to this one, or none if it is not in the tree."""
-        line = [node]
+        way = [node]
         for ids in reversed(list(self.levels()) if node else []):
-            place = line[-1] - self.first_child[ids]
-            line += ids[(place >= 0) & (place < self.n_children[ids])].tolist()
-        return line[::-1] if line[-1] == 0 else []
+            place = way[-1] - self.first_child[ids]
+            way += ids[(place >= 0) & (place < self.n_children[ids])].tolist()
+        return way[::-1] if way[-1] == 0 else []
 
     def walk(self, within: Container[int] | None = None) -> Iterator[tuple[int, int, int]]:
         """(node, parent, depth) in reading order: a node, then each of its branches in turn."""
@@ -222,21 +222,21 @@ class Nodes:
                 yield node, parent, depth
                 stack += [(child, node, depth + 1) for child in reversed(self.children_of(node))]
 
-    def sum_over_leaves(self, amounts: Array) -> Array:
-        """For each node, the total of `amounts[node]` over the leaves below it."""
-        return self.sum_over_subtree(np.where(self.n_children > 0, 0, amounts))
+    def sum_over_leaves(self, figures: Array) -> Array:
+        """For each node, the total of `figures[node]` over the leaves below it."""
+        return self.sum_over_subtree(np.where(self.n_children > 0, 0, figures))
 
-    def sum_over_subtree(self, amounts: Array) -> Array:
-        """For each node, the total of `amounts[node]` over itself and all that is below it."""
-        totals = amounts.astype(float)
+    def sum_over_subtree(self, figures: Array) -> Array:
+        """For each node, the total of `figures[node]` over itself and all that is below it."""
+        totals = figures.astype(float)
         for ids, children, parent in reversed(list(self.families())):
             totals[ids] += np.bincount(parent, totals[children], len(ids))
         return totals
 
-    def sum_over_children(self, amounts: Array) -> Array:
-        """For each node, the total of `amounts[node]` over its children: 0 for a leaf."""
+    def sum_over_children(self, figures: Array) -> Array:
+        """For each node, the total of `figures[node]` over its children: 0 for a leaf."""
         children, parent = ranges(self.first_child, self.n_children)
-        return np.bincount(parent, amounts[children], len(self))
+        return np.bincount(parent, figures[children], len(self))
 
     def spans(self) -> tuple[Array, Array]:
         """[node]: how many leaves lie to the left of it, and how many below."""

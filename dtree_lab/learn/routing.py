@@ -133,10 +133,10 @@ def send_to_leaves(nodes: Nodes, cells: Array, placed: RowsAtNodes) -> RowsAtNod
     return RowsAtNodes.join(landed)
 
 
-def rows_at(nodes: Nodes, data: Dataset, line: list[int]) -> RowsAtNodes:
-    """The training rows at the end of a line of nodes that starts at the root."""
+def rows_at(nodes: Nodes, data: Dataset, way: list[int]) -> RowsAtNodes:
+    """The training rows at the end of a way down from the root."""
     placed = RowsAtNodes.at_root(data.weights)
-    for node in line[1:]:
+    for node in way[1:]:
         placed = descend(nodes, data.cells, placed)
         placed = placed.only(placed.at == node)
     return placed

@@ -86,7 +86,7 @@ class Subset:
     @classmethod
     def grown_at(cls, fit: FittedTree, data: Dataset, node: int) -> "Subset":
         """The training rows at a node, shared out as they were when the tree grew."""
-        return cls(data, rows_at(fit.nodes, data, fit.nodes.line(node)))
+        return cls(data, rows_at(fit.nodes, data, fit.nodes.way_to(node)))
 
     @classmethod
     def reaching(cls, fit: FittedTree, data: Dataset, node: int) -> "Subset":

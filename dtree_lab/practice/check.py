@@ -12,14 +12,15 @@ from dtree_lab.api import arguments
 from dtree_lab.api.arguments import Where
 from dtree_lab.api.learning import algorithm_named
 from dtree_lab.data.columns import show_number
-from dtree_lab.data.dataset import Dataset, Table, encode
+from dtree_lab.data.dataset import Dataset, encode
+from dtree_lab.data.frames import Table
 from dtree_lab.data.keywords import TABLE_KEYWORDS, public
 from dtree_lab.data.wording import listing
 from dtree_lab.learn.cart import CART, SQUARED_ERROR
 from dtree_lab.learn.id3 import ID3
 from dtree_lab.measures import TIE
 from dtree_lab.practice import mistakes
-from dtree_lab.practice.feedback import INVITATION, Feedback, State
+from dtree_lab.practice.feedback import INVITATION, Feedback, Judgement
 from dtree_lab.practice.judging import numbers, trees
 from dtree_lab.practice.judging.numbers import OF_A_NODE, Place, Problem
 from dtree_lab.practice.judging.rounding import UNDECIDED, is_close, mistake_in
@@ -113,7 +114,9 @@ def check(
         else:
             verdict = _number(name, place.problems(name), typed)
         verdicts.append(replace(verdict, has_code=False))
-    unfinished = sorted((v for v in verdicts if not v), key=lambda v: v.state is not State.WRONG)
+    unfinished = sorted(
+        (v for v in verdicts if not v), key=lambda v: v.state is not Judgement.WRONG
+    )
     right = replace(verdicts[0], message=" ".join(verdict.message for verdict in verdicts))
     return unfinished[0] if unfinished else right
 
@@ -156,13 +159,13 @@ def _number(name: str, found: list[Problem], typed: Any) -> Feedback:
         return _unanswered(typed, request, hints, solution)
     named = [mistake_in(number, p.exact, first.mistakes, p.error, p.by_hand) for p in found]
     if None in named:
-        return Feedback(State.RIGHT, _stated(noun, found[named.index(None)]))
+        return Feedback(Judgement.RIGHT, _stated(noun, found[named.index(None)]))
     mistake = named[0] or ""
     if mistake == UNDECIDED:
         request = 'Give three decimal places. If the last one is 0, use quotes, as in "0.250".'
         return _unanswered(typed, request, hints, solution)
     unknown = f"That is not the {noun}. Compare your working with the hints, a step at a time."
-    return Feedback(State.WRONG, ADVICE.get(mistake, unknown), hints, solution, mistake)
+    return Feedback(Judgement.WRONG, ADVICE.get(mistake, unknown), hints, solution, mistake)
 
 
 def _stated(noun: str, problem: Problem) -> str:
@@ -172,8 +175,8 @@ def _stated(noun: str, problem: Problem) -> str:
 
 def _unanswered(typed: Any, request: str, hints: tuple[str, ...], solution: str) -> Feedback:
     if is_blank(typed):
-        return Feedback(State.NOT_ATTEMPTED, INVITATION, hints, solution)
-    return Feedback(State.NOT_UNDERSTOOD, request, hints, solution)
+        return Feedback(Judgement.NOT_ATTEMPTED, INVITATION, hints, solution)
+    return Feedback(Judgement.NOT_UNDERSTOOD, request, hints, solution)
 
 
 def _best_feature(place: Place, typed: Any) -> Feedback:
@@ -192,10 +195,10 @@ def _best_feature(place: Place, typed: Any) -> Feedback:
         return _unanswered(typed, request, hints, solution)
     if index in best:
         tie = f"{listing(schema.names[n] for n in best)} tie, so any of them is right."
-        return Feedback(State.RIGHT, tie if len(best) > 1 else solution)
+        return Feedback(Judgement.RIGHT, tie if len(best) > 1 else solution)
     mistake = mistakes.why_chosen(rows, algorithm, index)
     message = ADVICE.get(mistake, "Another feature scores better. Compare yours with the hints.")
-    return Feedback(State.WRONG, message, hints, solution, mistake)
+    return Feedback(Judgement.WRONG, message, hints, solution, mistake)
 
 
 def _threshold(place: Place, typed: Any) -> Feedback:
@@ -228,7 +231,7 @@ def _threshold(place: Place, typed: Any) -> Feedback:
         message = winner.format(show_number(cuts[chosen]), score, top)
         if not is_close(number, cuts[chosen], TIE):
             message += " Your number is not that midpoint, but it divides the rows in the same way."
-        return Feedback(State.RIGHT, message)
+        return Feedback(Judgement.RIGHT, message)
     middles = float(known.mean()), float(np.median(known))
     fits = {
         "mean or median": any(is_close(number, middle) for middle in middles),
@@ -236,4 +239,4 @@ def _threshold(place: Place, typed: Any) -> Feedback:
         "another cut": 0 <= chosen < len(cuts),
     }
     mistake = next((name for name, fit in fits.items() if fit), "not a midpoint")
-    return Feedback(State.WRONG, ADVICE[mistake], hints, solution, mistake)
+    return Feedback(Judgement.WRONG, ADVICE[mistake], hints, solution, mistake)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dtree_lab.data.keywords import public
-from dtree_lab.practice.feedback import INVITATION, Feedback, State
+from dtree_lab.practice.feedback import INVITATION, Feedback, Judgement
 from dtree_lab.practice.judging.rounding import UNDECIDED, Mistake, is_close, mistake_in
 from dtree_lab.practice.mistakes import ADVICE
 from dtree_lab.practice.reading.typed_answers import Number, is_blank, read_choice, read_number
@@ -44,32 +44,36 @@ def exercise(name: str, answer: Any = ...) -> Feedback:
         raise ValueError(f"There is no exercise {name!r}. Each is named in its lesson's cell.")
     entry = bank()[name]
     if is_blank(answer):
-        state, message, mistake = State.NOT_ATTEMPTED, INVITATION, ""
+        state, message, mistake = Judgement.NOT_ATTEMPTED, INVITATION, ""
     else:
         judge = _judge_choice if isinstance(entry["answer"], str) else _judge_number
         state, message, mistake = judge(answer, entry)
-    if state is State.RIGHT:
+    if state is Judgement.RIGHT:
         return Feedback(state, message)
     shown = f"{entry['answer']:.3f}" if entry.get("rounded") else entry["answer"]
     solution = f"{shown}{'%' if entry.get('percent') else ''}. {entry['why']}"
     return Feedback(state, message, tuple(entry["hints"]), solution, mistake)
 
 
-def _judge_choice(answer: Any, entry: dict[str, Any]) -> tuple[State, str, str]:
-    right = State.RIGHT, entry["why"], ""
+def _judge_choice(answer: Any, entry: dict[str, Any]) -> tuple[Judgement, str, str]:
+    right = Judgement.RIGHT, entry["why"], ""
     verdicts = dict.fromkeys([entry["answer"], *entry.get("also", [])], right)
     for wrong, told in entry["mistakes"].items():
-        verdict = State.WRONG, told["say"], told["name"]
+        verdict = Judgement.WRONG, told["say"], told["name"]
         verdicts |= dict.fromkeys([wrong, *told.get("also", [])], verdict)
     if (place := read_choice(answer, list(verdicts))) is not None:
         return list(verdicts.values())[place]
     options = ", ".join(f'`"{each}"`' for each in sorted([entry["answer"], *entry["mistakes"]]))
-    return State.NOT_UNDERSTOOD, f"Answer with one of {options}.", ""
+    return Judgement.NOT_UNDERSTOOD, f"Answer with one of {options}.", ""
 
 
-def _judge_number(answer: Any, entry: dict[str, Any]) -> tuple[State, str, str]:
+def _judge_number(answer: Any, entry: dict[str, Any]) -> tuple[Judgement, str, str]:
     if (number := read_number(answer)) is None:
-        return State.NOT_UNDERSTOOD, 'Answer with one number, such as `3`, `0.75` or `"3/4"`.', ""
+        return (
+            Judgement.NOT_UNDERSTOOD,
+            'Answer with one number, such as `3`, `0.75` or `"3/4"`.',
+            "",
+        )
     if entry.get("percent") and ("%" in str(answer) or number.value < 1):
         number = Number(number.value * 100, number.unit * 100)
     mistakes = [
@@ -85,17 +89,21 @@ def _judge_number(answer: Any, entry: dict[str, Any]) -> tuple[State, str, str]:
         found += [None for right in rights if abs(number.value - right) < 1e-6]
         found += [None] if low <= number.value < high and not found else []
     if None in found:
-        return State.RIGHT, entry["why"], ""
+        return Judgement.RIGHT, entry["why"], ""
     if UNDECIDED in found:
-        return State.NOT_UNDERSTOOD, "Give three decimal places.", ""
+        return Judgement.NOT_UNDERSTOOD, "Give three decimal places.", ""
     if found and (told := entry["mistakes"].get(found[0])):
-        return State.WRONG, told["say"], told["name"]
+        return Judgement.WRONG, told["say"], told["name"]
     if entry.get("rounded") and found[0] in ("too few digits", "rounding"):
-        return State.WRONG, ADVICE[found[0]], ""
+        return Judgement.WRONG, ADVICE[found[0]], ""
     if 0 < entry["answer"] < 1 and is_close(
         Number(number.value / 100, number.unit / 100), entry["answer"]
     ):
-        return State.NOT_UNDERSTOOD, f'If that is a percentage, write `"{number.value:g}%"`.', ""
+        return (
+            Judgement.NOT_UNDERSTOOD,
+            f'If that is a percentage, write `"{number.value:g}%"`.',
+            "",
+        )
     if not entry.get("rounded") and is_close(number, entry["answer"]):
-        return State.WRONG, "That is close. Give the exact number, without rounding it.", ""
-    return State.WRONG, "Try again, or open a hint.", ""
+        return Judgement.WRONG, "That is close. Give the exact number, without rounding it.", ""
+    return Judgement.WRONG, "Try again, or open a hint.", ""

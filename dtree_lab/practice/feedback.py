@@ -9,7 +9,7 @@ from markupsafe import Markup
 from dtree_lab.views.theme import ACCENT, CHANGED, COLOURS, FAINT
 
 
-class State(StrEnum):
+class Judgement(StrEnum):
     NOT_ATTEMPTED = "not attempted"
     NOT_UNDERSTOOD = "not understood"  # no verdict: the message asks for another form
     WRONG = "wrong"
@@ -21,10 +21,10 @@ class State(StrEnum):
 
 INVITATION = "Put your answer in place of the three dots, and run the cell again."
 LOOKS = {
-    State.NOT_ATTEMPTED: ("○", FAINT, "Not attempted."),
-    State.NOT_UNDERSTOOD: ("?", ACCENT, "Not understood."),
-    State.WRONG: ("✗", CHANGED, "Wrong."),
-    State.RIGHT: ("✓", COLOURS[2], "Right."),
+    Judgement.NOT_ATTEMPTED: ("○", FAINT, "Not attempted."),
+    Judgement.NOT_UNDERSTOOD: ("?", ACCENT, "Not understood."),
+    Judgement.WRONG: ("✗", CHANGED, "Wrong."),
+    Judgement.RIGHT: ("✓", COLOURS[2], "Right."),
 }
 # The class stops MathJax from reading a table's dollar signs as formulas. `progress` reads the
 # mistake back from a saved cell.
@@ -43,7 +43,7 @@ FOLD = Markup(
 class Feedback:
     """A verdict on one answer. It displays itself in a notebook."""
 
-    state: State
+    state: Judgement
     message: str
     hints: tuple[str, ...] = ()
     solution: str = ""
@@ -53,7 +53,7 @@ class Feedback:
 
     @property
     def correct(self) -> bool:
-        return self.state is State.RIGHT
+        return self.state is Judgement.RIGHT
 
     @property
     def share(self) -> float:

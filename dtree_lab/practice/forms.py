@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from dtree_lab.data.dataset import Table, as_frame
+from dtree_lab.data.frames import Table, as_frame
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import listing
 from dtree_lab.practice.homework.question import SheetTables

@@ -20,7 +20,7 @@ import numpy as np
 
 from dtree_lab import scratch
 from dtree_lab.data.keywords import public
-from dtree_lab.practice.feedback import Feedback, State
+from dtree_lab.practice.feedback import Feedback, Judgement
 from dtree_lab.practice.judging.function_tasks import TASKS, Case, always_gains, tables
 from dtree_lab.practice.mistakes import ADVICE
 from dtree_lab.views.theme import clip
@@ -76,18 +76,18 @@ def check_function(function: Any, task: str | None = None) -> Feedback:
     unfinished = partial(Feedback, hints=tuple(HINTS[name]), solution=solution(name))
     if not _takes(function, cases[0]):
         message = f"Your function should take `({', '.join(_parameters(name))})`."
-        return unfinished(State.WRONG, message, mistake="wrong parameters")
+        return unfinished(Judgement.WRONG, message, mistake="wrong parameters")
     if _is_unwritten(function, cases[-1]):
-        return unfinished(State.NOT_ATTEMPTED, "Write the function, and run the cell again.")
+        return unfinished(Judgement.NOT_ATTEMPTED, "Write the function, and run the cell again.")
     for call in map(partial(_call, function), cases):
         if (mistake := _mistake(name, call)) is not None:
             mistake = mistake or ("" if call.error else _method(name, function, cases))
             lines = [ADVICE.get(mistake, ""), *_evidence(name, call, function)]
-            return unfinished(State.WRONG, "\n".join(filter(None, lines)), mistake=mistake)
+            return unfinished(Judgement.WRONG, "\n".join(filter(None, lines)), mistake=mistake)
     message = f"Your function passed all {len(cases)} tests."
     if is_lenient:
         message += " Under this name, it is tried only on tables where some feature gains."
-    return Feedback(State.RIGHT, message)
+    return Feedback(Judgement.RIGHT, message)
 
 
 @cache

@@ -19,7 +19,7 @@ from dtree_lab.data.write import rows_bytes
 from dtree_lab.practice.feedback import LOOKS, Feedback
 from dtree_lab.practice.homework import key_file
 from dtree_lab.practice.homework.key_file import StoredSheet
-from dtree_lab.practice.homework.question import WHOLE, Question
+from dtree_lab.practice.homework.question import WHOLE, SheetQuestion
 from dtree_lab.practice.mistakes import ADVICE, LESSON
 from dtree_lab.practice.pages import Block, Page, file_stems, html_file, write_new
 from dtree_lab.practice.reading.saved_files import SavedFile, files_in, notebooks_in
@@ -42,7 +42,7 @@ class Trouble(StrEnum):
     BLANK = "left blank"
 
 
-class Problem(NamedTuple):
+class Concern(NamedTuple):
     """Something that the teacher should look at."""
 
     problem: Trouble
@@ -70,7 +70,7 @@ class HandIn(Page):
         self.requests: dict[str, str] = {}  # for each answer that could not be read
         self.marks: dict[str, float] = {}  # from 0 to 1, for the topics with verdicts
 
-    def mark(self) -> Iterator[Problem]:
+    def mark(self) -> Iterator[Concern]:
         """Judge each answer, unless the sheet is untouched, and give what needs a look."""
         for topic in self.questions if len(self.blanks) < len(self.questions) else ():
             try:
@@ -81,7 +81,7 @@ class HandIn(Page):
                 parts = self.questions[topic].verdicts(self.answers.get(topic))
             except ValueError as request:
                 self.requests[topic] = str(request)
-                yield Problem(Trouble.UNREADABLE, self.student, self.file, f"{topic}: {request}")
+                yield Concern(Trouble.UNREADABLE, self.student, self.file, f"{topic}: {request}")
             else:
                 self.verdicts[topic] = parts
                 self.marks[topic] = round(fmean(part.share for part in parts.values()), 2)
@@ -89,7 +89,7 @@ class HandIn(Page):
             detail = f"There is no answer for {listing(self.blanks, 20)}."
             if strays := [repr(name) for name in self.answers if name not in self.questions]:
                 detail += f" There is an answer under {listing(strays)}, which is not a question."
-            yield Problem(Trouble.BLANK, self.student, self.file, detail)
+            yield Concern(Trouble.BLANK, self.student, self.file, detail)
 
     def blocks(self) -> Iterator[Block]:
         yield tag("h2", f"Feedback for {self.student}")
@@ -195,10 +195,10 @@ def mark(
     known = key_file.read(keys)
     files = (file for each in files_in(folder) for file in notebooks_in(*each))
     found = [_identify(file, known) for file in files]
-    problems = [each for each in found if isinstance(each, Problem)]
+    problems = [each for each in found if isinstance(each, Concern)]
     hand_ins = _best_copies([each for each in found if isinstance(each, HandIn)], problems)
     students = dict.fromkeys([*(key.student for key in known.values() if key.student), *hand_ins])
-    problems += [Problem(Trouble.MISSING, s, "", NOT_FOUND) for s in students if s not in hand_ins]
+    problems += [Concern(Trouble.MISSING, s, "", NOT_FOUND) for s in students if s not in hand_ins]
     for done, hand_in in enumerate(hand_ins.values(), 1):
         problems += hand_in.mark()
         if on_progress:
@@ -208,23 +208,23 @@ def mark(
     table = pd.DataFrame(marks, pd.Index(list(students), name="student"), topics, float)
     table["total"] = table.sum(axis=1, min_count=1).round(2)
     problems.sort(key=lambda each: list(Trouble).index(each.problem))
-    listed = pd.DataFrame([list(map(str, each)) for each in problems], columns=Problem._fields)
+    listed = pd.DataFrame([list(map(str, each)) for each in problems], columns=Concern._fields)
     return Marks(table, listed, hand_ins)
 
 
-def _best_copies(hand_ins: list[HandIn], problems: list[Problem]) -> dict[str, HandIn]:
+def _best_copies(hand_ins: list[HandIn], problems: list[Concern]) -> dict[str, HandIn]:
     """Each student's fullest and latest notebook. Their others join the problems."""
     ranked = sorted(hand_ins, key=lambda each: (-len(each.blanks), each.saved))
     best = {each.student: each for each in ranked}
     for each in (each for each in hand_ins if each is not best[each.student]):
         detail = f"This was not marked. The fullest and latest copy is {best[each.student].file}."
-        problems.append(Problem(Trouble.COPY, each.student, each.file, detail))
+        problems.append(Concern(Trouble.COPY, each.student, each.file, detail))
     return best
 
 
-def _identify(file: SavedFile, keys: dict[str, StoredSheet]) -> HandIn | Problem:
+def _identify(file: SavedFile, keys: dict[str, StoredSheet]) -> HandIn | Concern:
     if file.fault:
-        return Problem(Trouble.FILE, "", str(file.name), file.fault)
+        return Concern(Trouble.FILE, "", str(file.name), file.fault)
     codes = set(SHEET_CODE.findall(" ".join([str(file.metadata), *(c.source for c in file.cells)])))
     match [keys[code] for code in sorted(codes & keys.keys())]:
         case [key]:
@@ -233,10 +233,10 @@ def _identify(file: SavedFile, keys: dict[str, StoredSheet]) -> HandIn | Problem
             detail = "It has the code of no sheet among these keys."
         case several:
             detail = f"It mixes the sheets of {listing(key.student for key in several)}."
-    return Problem(Trouble.UNKNOWN, "", str(file.name), detail)
+    return Concern(Trouble.UNKNOWN, "", str(file.name), detail)
 
 
-def _added_words(question: Question, file: SavedFile) -> str:
+def _added_words(question: SheetQuestion, file: SavedFile) -> str:
     """What the student wrote in a question's own cell, even if that is no longer a code cell."""
     signs = f'answers["{question.topic}"]', f'check_form(answers, "{question.topic}"'
     own = "\n".join(cell.source for cell in file.cells if any(s in cell.source for s in signs))

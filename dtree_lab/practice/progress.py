@@ -17,17 +17,17 @@ from urllib.parse import quote
 import pandas as pd
 from markupsafe import Markup
 
-from dtree_lab.data.dataset import ColumnOptions
+from dtree_lab.data.frames import ColumnOptions
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import listing, plural
 from dtree_lab.practice.check import check
 from dtree_lab.practice.exercises import bank, exercise
-from dtree_lab.practice.feedback import LOOKS, State
+from dtree_lab.practice.feedback import LOOKS, Judgement
 from dtree_lab.practice.mistakes import ADVICE
 from dtree_lab.practice.pages import Block, Page
-from dtree_lab.practice.reading.saved_files import Cell, SavedFile, files_in, notebooks_in
+from dtree_lab.practice.reading.saved_files import NotebookCell, SavedFile, files_in, notebooks_in
 from dtree_lab.practice.reading.typed_answers import is_blank
-from dtree_lab.practice.reading.typed_code import Names, Unread, statements
+from dtree_lab.practice.reading.typed_code import Unread, Variables, statements
 from dtree_lab.views.markup import join, tag
 
 HEADING = re.compile(r"^# (\d{1,2})\. (.+)", re.MULTILINE)
@@ -46,13 +46,13 @@ class Standing(StrEnum):
 
 
 LOOKS_LIKE = {
-    Standing.RIGHT: State.RIGHT,
-    Standing.WRONG: State.WRONG,
-    Standing.NOT_RUN: State.NOT_UNDERSTOOD,
-    Standing.UNTRIED: State.NOT_ATTEMPTED,
+    Standing.RIGHT: Judgement.RIGHT,
+    Standing.WRONG: Judgement.WRONG,
+    Standing.NOT_RUN: Judgement.NOT_UNDERSTOOD,
+    Standing.UNTRIED: Judgement.NOT_ATTEMPTED,
 }
 STANDINGS = {state: standing for standing, state in LOOKS_LIKE.items()}
-STANDINGS[State.NOT_UNDERSTOOD] = Standing.WRONG
+STANDINGS[Judgement.NOT_UNDERSTOOD] = Standing.WRONG
 
 
 class Attempt(NamedTuple):
@@ -171,7 +171,7 @@ def _learner(name: PurePosixPath) -> str:
 
 
 def _attempts(file: SavedFile, learner: str, lesson: int) -> Iterator[Attempt]:
-    names = Names()
+    names = Variables()
     for cell in (cell for cell in file.cells if cell.is_code):
         for statement in statements(cell.source):
             names.follow(statement)
@@ -180,7 +180,7 @@ def _attempts(file: SavedFile, learner: str, lesson: int) -> Iterator[Attempt]:
 
 
 def _attempt(
-    statement: ast.stmt | Unread, cell: Cell, names: Names
+    statement: ast.stmt | Unread, cell: NotebookCell, names: Variables
 ) -> tuple[str, Standing, str] | None:
     """The exercise that this statement answers, how it stands and its mistake."""
     match statement:
@@ -209,7 +209,7 @@ def _is_answer(keyword: ast.keyword) -> tuple[bool, bool]:
     return keyword.arg not in CHECK_SETTINGS, keyword.arg == "threshold"
 
 
-def _saved(cell: Cell, is_typed: bool) -> tuple[Standing, str]:
+def _saved(cell: NotebookCell, is_typed: bool) -> tuple[Standing, str]:
     """What the cell showed when it was last run. Feedback starts with its state, in words."""
     state, mistake = Standing.UNTRIED, ""
     for output in cell.outputs:

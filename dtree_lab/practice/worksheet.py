@@ -13,13 +13,13 @@ from typing import Any, Unpack
 import pandas as pd
 
 from dtree_lab.api import arguments
-from dtree_lab.data.dataset import ColumnOptions, Names, Table, listed
+from dtree_lab.data.frames import ColumnOptions, Names, Table, listed
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import listing, plural
 from dtree_lab.practice.homework import key_file
 from dtree_lab.practice.homework.dealing import Dealer, own_tables
 from dtree_lab.practice.homework.document import Key, Sheet
-from dtree_lab.practice.homework.question import Question, SheetTables
+from dtree_lab.practice.homework.question import SheetQuestion, SheetTables
 from dtree_lab.practice.homework.stories import invent
 from dtree_lab.practice.homework.topics import TOPICS, numbers_to_cut
 from dtree_lab.practice.pages import file_stems, html_file, write_new
@@ -43,7 +43,7 @@ class Worksheet:
         return self.sheet.table.copy()
 
     @property
-    def questions(self) -> tuple[Question, ...]:
+    def questions(self) -> tuple[SheetQuestion, ...]:
         return self.sheet.questions
 
     def save(self, folder: str | Path) -> list[Path]:

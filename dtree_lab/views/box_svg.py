@@ -11,7 +11,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from dtree_lab.data.wording import amount, plural
+from dtree_lab.data.wording import plural, show_weight
 from dtree_lab.measures import MIN_WEIGHT
 from dtree_lab.views import theme, words
 from dtree_lab.views.markup import NBSP, PAPER, join, tag
@@ -131,7 +131,7 @@ def _counts(drawn: Drawn) -> list[tuple[Markup | None, str]]:
     present = [label for label in range(len(drawn.classes)) if counts[label] > MIN_WEIGHT]
     if not 0 < len(present) <= 3:
         return [(None, plural(sum(counts), "row"))]
-    return [(_shape(label, drawn.classes), amount(counts[label])) for label in present]
+    return [(_shape(label, drawn.classes), show_weight(counts[label])) for label in present]
 
 
 def _shape(label: int, classes: Sequence[Any]) -> Markup:

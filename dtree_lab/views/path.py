@@ -4,14 +4,14 @@ import numpy as np
 from markupsafe import Markup
 
 from dtree_lab.data.columns import UNSEEN
-from dtree_lab.data.wording import amount, plural
+from dtree_lab.data.wording import plural, show_weight
 from dtree_lab.learn.fit import FittedTree
 from dtree_lab.learn.nodes import LEAF
 from dtree_lab.measures import MIN_WEIGHT, Array
 from dtree_lab.views import words
 from dtree_lab.views.markup import html_table, tag
 from dtree_lab.views.theme import chip
-from dtree_lab.views.tree_svg import Marks
+from dtree_lab.views.tree_svg import Highlights
 
 
 def visits(fit: FittedTree, cells: Array) -> dict[int, float]:
@@ -20,12 +20,12 @@ def visits(fit: FittedTree, cells: Array) -> dict[int, float]:
     return dict(zip(placed.at.tolist(), placed.weights, strict=True))
 
 
-def marks(reached: dict[int, float]) -> Marks:
+def marks(reached: dict[int, float]) -> Highlights:
     tags = {
-        node: "" if weight > 1 - MIN_WEIGHT else f"×{amount(weight)}"
+        node: "" if weight > 1 - MIN_WEIGHT else f"×{show_weight(weight)}"
         for node, weight in reached.items()
     }
-    return Marks(lit=tags, dim_others=True)
+    return Highlights(lit=tags, dim_others=True)
 
 
 def mixture(fit: FittedTree, reached: dict[int, float]) -> Markup:
@@ -34,7 +34,7 @@ def mixture(fit: FittedTree, reached: dict[int, float]) -> Markup:
     parts, shares = np.array([reached[node] for node in leaves]), fit.nodes.shares()[leaves]
     present = np.flatnonzero(shares.any(axis=0)).tolist()
     lines: list[list[str]] = [
-        [f"{amount(part)} ×", *(f"{share:.0%}" for share in line[present])]
+        [f"{show_weight(part)} ×", *(f"{share:.0%}" for share in line[present])]
         for part, line in zip(parts[:20], shares, strict=False)
     ]
     lines += [["…"]] if len(leaves) > 20 else []
@@ -55,7 +55,7 @@ def steps(fit: FittedTree, cells: Array, reached: dict[int, float]) -> list[str]
             taken = [child for child in fit.nodes.children_of(node) if child in reached]
             sentence = _question(fit, node, taken, cells)
         if reached[node] <= 1 - MIN_WEIGHT:
-            sentence = f"[{amount(reached[node])} of the row] {sentence}"
+            sentence = f"[{show_weight(reached[node])} of the row] {sentence}"
         sentences.append(sentence)
     label = fit.predict(cells)[0]
     if fit.is_regression:

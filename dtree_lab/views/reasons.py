@@ -6,7 +6,7 @@ import numpy as np
 
 from dtree_lab.data.columns import show_number
 from dtree_lab.data.dataset import Schema
-from dtree_lab.data.wording import amount, listing, plural
+from dtree_lab.data.wording import listing, plural, show_weight
 from dtree_lab.learn.algorithm import Algorithm, Decision, Outcome
 from dtree_lab.learn.boosting import EarlyStop
 from dtree_lab.learn.c45 import C45
@@ -179,7 +179,7 @@ def why_it_was_pruned(review: Review, place: int) -> str:
 
 def _pessimistic(review: Review, place: int) -> str:
     leaf, subtree, branch = review.as_leaf[place], review.as_subtree[place], review.as_branch[place]
-    allowance = f"A simpler tree is allowed {amount(ALLOWANCE)} more errors."
+    allowance = f"A simpler tree is allowed {show_weight(ALLOWANCE)} more errors."
     match action := Action(review.action[place]):
         case Action.CUT if leaf > min(subtree, branch) + MIN_WEIGHT:
             return f"{allowance} A leaf is within that, so the subtree is pruned."

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from dtree_lab.views.markup import Picture, join, tag
 from dtree_lab.views.theme import ems, rect, text, translate
 
-SIZE, LINE, GAP, BAR = 15, 23, 20, 120
+SIZE, LINE, SPACE, BAR = 15, 23, 20, 120
 WIDEST = 1300  # panels go side by side until they pass this
 WIDEST_TEXT = 46  # ems
 
@@ -18,20 +18,20 @@ WIDEST_TEXT = 46  # ems
 def slide(caption: str, panels: Sequence[tuple[str, Picture | Markup]]) -> Picture:
     """Each panel is a heading, over a picture or over HTML that is drawn as lines of text."""
     head = as_picture(tag("b", caption), 72)
-    parts = [tag("g", head.body, transform=translate(GAP, GAP))]
-    x, y = float(GAP), GAP + head.height + (GAP if caption else 0)
+    parts = [tag("g", head.body, transform=translate(SPACE, SPACE))]
+    x, y = float(SPACE), SPACE + head.height + (SPACE if caption else 0)
     right, bottom = x + head.width, y
     for heading, content in panels:
         title = as_picture(tag("b", heading))
         picture = content if isinstance(content, Picture) else as_picture(content)
         width = max(picture.width, title.width)
-        if x > GAP and x + width > WIDEST:
-            x, y = GAP, bottom + GAP
+        if x > SPACE and x + width > WIDEST:
+            x, y = SPACE, bottom + SPACE
         parts.append(tag("g", title.body, transform=translate(x, y)))
         parts.append(tag("g", picture.body, transform=translate(x, y + title.height)))
         right, bottom = max(right, x + width), max(bottom, y + title.height + picture.height)
-        x += width + GAP
-    return Picture(right + GAP, bottom + GAP, join(parts), head.description)
+        x += width + SPACE
+    return Picture(right + SPACE, bottom + SPACE, join(parts), head.description)
 
 
 @dataclass

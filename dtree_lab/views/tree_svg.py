@@ -25,7 +25,7 @@ NARROWEST_OUTPUT = 850  # pixels for a cell's output on a screen 1024 wide
 
 
 @dataclass(frozen=True)
-class Marks:
+class Highlights:
     """What to pick out in a drawing, by node."""
 
     focus: int | None = None
@@ -50,13 +50,13 @@ class Spot:
 
 
 def tree_svg(
-    boxes: list[Box], classes: Sequence[Any], marks: Marks | None = None, live: bool = True
+    boxes: list[Box], classes: Sequence[Any], marks: Highlights | None = None, live: bool = True
 ) -> Picture:
     """The boxes drawn. Hidden ones keep their room, so a growing tree never shifts.
 
     A live drawing gives `data-least`: the least scales for its full and its brief labels.
     """
-    marks, names = marks or Marks(), tuple(map(str, classes))
+    marks, names = marks or Highlights(), tuple(map(str, classes))
     longest = LONGEST_IN_A_LAB if live else LONGEST_IN_A_STILL
     unmarked = [Drawn(box, names, longest, marks.lit.get(box.node)) for box in boxes]
     spots = _spots(unmarked, live, marks.number)
@@ -85,7 +85,7 @@ def tree_svg(
     return Picture(width, height, join([branches, nodes, rows]), description, look)
 
 
-def with_key(boxes: list[Box], classes: Sequence[Any], marks: Marks | None = None) -> Markup:
+def with_key(boxes: list[Box], classes: Sequence[Any], marks: Highlights | None = None) -> Markup:
     """The drawing for a notebook's output, with a key, and a way to open what is folded."""
     key: list[Any] = [theme.legend(classes), boxes[0].measure.key]
     if folded := [box.node for box in boxes if box.folded and box.node >= 0]:
@@ -148,7 +148,7 @@ def _below(boxes: list[Box], nodes: Collection[int]) -> set[int]:
     return places
 
 
-def _marked(box: Box, classes: tuple[str, ...], longest: float, marks: Marks) -> Drawn:
+def _marked(box: Box, classes: tuple[str, ...], longest: float, marks: Highlights) -> Drawn:
     is_waiting, is_changed = box.node in marks.waiting, box.node in marks.changed
     if is_waiting or box.node in marks.cut:
         box = replace(box, question="…" if is_waiting else "", folded="")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from dtree_lab.data.dataset import Schema
-from dtree_lab.data.wording import amount, listing
+from dtree_lab.data.wording import listing, show_weight
 from dtree_lab.learn.fit import FittedTree
 from dtree_lab.learn.nodes import LEAF, Condition
 from dtree_lab.views import words
@@ -61,7 +61,7 @@ def rule(schema: Schema, conditions: Iterable[Condition], conclusion: str) -> st
 
 
 def support(weight: float, errors: float) -> str:
-    return amount(weight) + ("" if amount(errors) == "0" else f"/{amount(errors)}")
+    return show_weight(weight) + ("" if show_weight(errors) == "0" else f"/{show_weight(errors)}")
 
 
 def _tightest(conditions: Iterable[Condition]) -> Iterable[Condition]:
@@ -80,7 +80,7 @@ def _tightest(conditions: Iterable[Condition]) -> Iterable[Condition]:
 def _leaf(fit: FittedTree, node: int, label: Any) -> str:
     counts, answer = fit.nodes.counts[node], words.said(fit, label)
     if fit.is_regression:
-        return f"{answer} ({amount(counts.sum())})"
+        return f"{answer} ({show_weight(counts.sum())})"
     rows = support(counts.sum(), counts.sum() - counts[label])
     if tied := words.tied_classes(counts, fit.schema.classes):
         return f"{answer} ({rows}, a tie of {listing(tied)})"

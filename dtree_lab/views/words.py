@@ -7,7 +7,7 @@ from typing import Any
 
 from dtree_lab.data.columns import Column, show_number
 from dtree_lab.data.dataset import Schema
-from dtree_lab.data.wording import amount, plural
+from dtree_lab.data.wording import plural, show_weight, to_12_digits
 from dtree_lab.learn.fit import FittedTree
 from dtree_lab.learn.nodes import Condition
 from dtree_lab.learn.subset import Subset
@@ -48,7 +48,7 @@ def answer(feature: Column, condition: Condition, short: bool = False) -> str:
     return ", ".join(str(feature.categories[code]) for code in condition.values)
 
 
-def test(feature: Column, condition: Condition) -> str:
+def condition_on(feature: Column, condition: Condition) -> str:
     """A branch with its feature: `outlook = sunny`."""
     label = answer(feature, condition)
     if condition.threshold is not None:
@@ -59,10 +59,10 @@ def test(feature: Column, condition: Condition) -> str:
 
 
 def clause(schema: Schema, condition: Condition) -> str:
-    return test(schema.features[condition.feature], condition)
+    return condition_on(schema.features[condition.feature], condition)
 
 
-def place(schema: Schema, conditions: Sequence[Condition], most: int = 100) -> str:
+def where(schema: Schema, conditions: Sequence[Condition], most: int = 100) -> str:
     """The way to a node, or the last few steps of a long one."""
     clauses = [clause(schema, condition) for condition in conditions[-most:]]
     return " and ".join(["…"] * (len(conditions) > most) + clauses) or "the root"
@@ -74,7 +74,7 @@ def class_counts(counts: Array | Sequence[float], classes: Sequence[Any]) -> str
         return plural(sum(counts), "row")
     form = "{} of class {}" if any(_has_digit_first(name) for name in classes) else "{} {}"
     pairs = zip(counts, classes, strict=True)
-    parts = [form.format(amount(n), name) for n, name in pairs if n > MIN_WEIGHT]
+    parts = [form.format(show_weight(n), name) for n, name in pairs if n > MIN_WEIGHT]
     return ", ".join(parts) or "no rows"
 
 
@@ -91,17 +91,12 @@ def tied_classes(counts: Array | Sequence[float], classes: Sequence[Any]) -> lis
 
 def mean(value: float, spread: float) -> str:
     """An amount, with enough decimals to see differences far smaller than `spread`."""
-    return show_number(round(without_noise(value), max(3 - _magnitude(spread or abs(value)), 0)))
+    return show_number(round(to_12_digits(value), max(3 - _magnitude(spread or abs(value)), 0)))
 
 
 def score(value: float, unit: float = 1) -> str:
     """Three decimals, or more for amounts whose variance, `unit`, is small."""
-    return f"{without_noise(value):.{max(3, 2 - _magnitude(unit))}f}"
-
-
-def without_noise(number: Any) -> float:
-    """So that a figure on a half rounds one way, in whatever order its sum was taken."""
-    return float(f"{float(number):.12g}")
+    return f"{to_12_digits(value):.{max(3, 2 - _magnitude(unit))}f}"
 
 
 def _magnitude(number: float) -> int:

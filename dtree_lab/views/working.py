@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from dtree_lab.data.columns import show_number
-from dtree_lab.data.wording import amount, plural
+from dtree_lab.data.wording import plural, show_weight
 from dtree_lab.learn.algorithm import Algorithm, Decision
 from dtree_lab.learn.candidates import Verdict
 from dtree_lab.learn.cost_complexity import weigh_links
@@ -82,7 +82,7 @@ def of_weakest_link(writer: Writer, fit: FittedTree) -> Working:
         f"Then g(t) = ({cost}(t) − {cost}(T_t)) / (leaves − 1)."
     )
     steps, order = [Step(key)], links.alpha.argsort(kind="stable")[: writer.most_terms]
-    places = {n: words.place(fit.schema, fit.nodes.conditions(links.ids[n])) for n in order}
+    places = {n: words.where(fit.schema, fit.nodes.conditions(links.ids[n])) for n in order}
     for n in sorted(order):
         leaf, subtree, extra = links.as_leaf[n], links.as_subtree[n], links.n_leaves[n] - 1
         terms = (f"({writer.number(leaf)} − {writer.number(subtree)}) / ({extra + 1} − 1)",)
@@ -97,7 +97,9 @@ def of_weakest_link(writer: Writer, fit: FittedTree) -> Working:
 
 
 def _name(split: Split) -> str:
-    return words.test(split.feature, min(split.branches, key=lambda branch: len(branch.values)))
+    return words.condition_on(
+        split.feature, min(split.branches, key=lambda branch: len(branch.values))
+    )
 
 
 def _why_this_test(split: Split, algorithm: Algorithm) -> str:
@@ -135,13 +137,13 @@ def _squared_error(writer: Writer, rows: Subset) -> list[Step]:
         return [Step("No rows come here.")]
     values, squares = [], []
     for value, weight in zip(amounts[: writer.most_terms + 1], weights, strict=False):
-        times = "" if weight == 1 else f"{amount(weight)} × "
+        times = "" if weight == 1 else f"{show_weight(weight)} × "
         values.append(times + _operand(show_number(value)))
         squares.append(f"{times}({show_number(value)} − {_operand(writer.number(mean))})²")
-    seen, seen_total = weights.round(2), max(float(amount(total)), MIN_WEIGHT)
-    added = ("(", *writer.series(" + ", values), f") / {amount(total)}")
+    seen, seen_total = weights.round(2), max(float(show_weight(total)), MIN_WEIGHT)
+    added = ("(", *writer.series(" + ", values), f") / {show_weight(total)}")
     by_hand = float(seen @ (amounts - writer.rounded(mean)) ** 2)
-    each = (Fraction(writer.number(error), amount(total)),)
+    each = (Fraction(writer.number(error), show_weight(total)),)
     say = f"The mean of {plural(total, 'row')}:"
     steps = [writer.line(say, ("Mean",), added, mean, seen @ amounts / seen_total)]
     say = "The squared error, if every row is given that answer:"
@@ -166,7 +168,7 @@ def _amounts(writer: Writer, split: Split) -> list[Step]:
         subject = (Term(("SE(", Word(label), ")"), n),)
         steps.append(Step(say, subject, (), writer.number(split.squared_errors[n])))
     added = replace(_one_line(writer, split), subject=("SE(after)",), say="Add up the branches:")
-    total = amount(sizes.sum() + split.unknown)
+    total = show_weight(sizes.sum() + split.unknown)
     terms = (f"({writer.number(before)} − {writer.number(after)}) / {total}",)
     by_hand = (writer.rounded(before) - writer.rounded(after)) / max(float(total), MIN_WEIGHT)
     say = "The fall in squared error, for each row:"

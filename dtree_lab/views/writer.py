@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dtree_lab import measures
-from dtree_lab.data.wording import amount, plural
+from dtree_lab.data.wording import plural, show_weight, to_12_digits
 from dtree_lab.learn.subset import Scores, Split
 from dtree_lab.measures import MIN_WEIGHT, Array, Impurity
 from dtree_lab.views import words
@@ -89,7 +89,7 @@ class Writer:
         return f"{self.rounded(number):.{self.digits}f}".replace("-", "−") if number else "0"
 
     def rounded(self, number: Any) -> float:
-        return round(words.without_noise(number), self.digits)
+        return round(to_12_digits(number), self.digits)
 
     def line(self, say: str, subject: Tokens, terms: Tokens, result: Any, by_hand: Any) -> Step:
         """`by_hand` is what the terms come to as printed. If that differs, the line says why."""
@@ -197,13 +197,13 @@ class Writer:
 
 
 def share(part: float, whole: float) -> Fraction:
-    return Fraction(amount(part), amount(whole))
+    return Fraction(show_weight(part), show_weight(whole))
 
 
 def printed_shares(weights: Array) -> Array:
     """What the fractions from `share` come to."""
-    whole = max(float(amount(weights.sum())), MIN_WEIGHT)
-    return np.array([float(amount(weight)) / whole for weight in weights])
+    whole = max(float(show_weight(weights.sum())), MIN_WEIGHT)
+    return np.array([float(show_weight(weight)) / whole for weight in weights])
 
 
 def named(symbol: Tokens, name: Any) -> Tokens:

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from dtree_lab.data.columns import encode_like
-from dtree_lab.data.dataset import ColumnOptions, Dataset, Table, as_frame, encode
+from dtree_lab.data.dataset import Dataset, encode
+from dtree_lab.data.frames import ColumnOptions, Table, as_frame
 from dtree_lab.data.spelling import is_gap
 from dtree_lab.data.wording import listing
 from dtree_lab.practice.homework.question import SheetTables

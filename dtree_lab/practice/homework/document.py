@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from dtree_lab.data.spelling import as_number
 from dtree_lab.data.wording import listing
-from dtree_lab.practice.homework.question import Question, SheetTables, printed
+from dtree_lab.practice.homework.question import SheetQuestion, SheetTables, printed
 from dtree_lab.practice.pages import Block, Page, as_html, html_file
 from dtree_lab.views.markup import join, still, tag
 
@@ -38,7 +38,7 @@ class Document(Page):
     """A table and the questions on it."""
 
     tables: SheetTables
-    questions: tuple[Question, ...]
+    questions: tuple[SheetQuestion, ...]
     student: str
     title: str
 

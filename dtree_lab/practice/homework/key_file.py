@@ -10,7 +10,7 @@ import pandas as pd
 
 from dtree_lab.data.spelling import is_gap
 from dtree_lab.practice.homework.document import Sheet
-from dtree_lab.practice.homework.question import Question, SheetTables
+from dtree_lab.practice.homework.question import SheetQuestion, SheetTables
 from dtree_lab.practice.homework.topics import TOPICS
 
 NAME, FORMAT = "marking.json", 1
@@ -18,7 +18,7 @@ NAME, FORMAT = "marking.json", 1
 
 class StoredSheet(NamedTuple):
     student: str  # empty if one sheet was set for everybody
-    questions: dict[str, Question]
+    questions: dict[str, SheetQuestion]
 
 
 def text(seed: int, sheets: Iterable[Sheet]) -> str:

@@ -18,7 +18,7 @@ from dtree_lab.data.dataset import Dataset, Schema, encode, encode_labelled
 from dtree_lab.data.spelling import GAP, is_gap
 from dtree_lab.data.wording import listing
 from dtree_lab.learn.subset import Subset
-from dtree_lab.practice.feedback import Feedback, State
+from dtree_lab.practice.feedback import Feedback, Judgement
 from dtree_lab.practice.pages import Block
 from dtree_lab.practice.reading.typed_answers import (
     is_blank,
@@ -84,7 +84,7 @@ class Slot(Enum):
         return bool(read_tree(schema, typed))  # which raises a request of its own
 
 
-class Question:
+class SheetQuestion:
     """One question of a sheet. Its words never hint at the answer to another."""
 
     topic: ClassVar[str]
@@ -161,9 +161,9 @@ class Question:
         """A verdict for each part of the form. A ValueError says that it cannot be read."""
         found = {name: self.judge(name, part) for name, part in self.filled(typed).items()}
         for verdict in found.values():
-            if verdict.state is State.NOT_UNDERSTOOD:
+            if verdict.state is Judgement.NOT_UNDERSTOOD:
                 raise ValueError(verdict.message)
-        return dict.fromkeys(self.parts(), Feedback(State.NOT_ATTEMPTED, "")) | found
+        return dict.fromkeys(self.parts(), Feedback(Judgement.NOT_ATTEMPTED, "")) | found
 
     def _named(self, typed: Any) -> dict[str, Any]:
         names = self.parts()

@@ -16,7 +16,7 @@ from dtree_lab.practice.homework.topics import TOPICS
 N_ROWS, N_TEST_ROWS, N_MEASURED = 10, 5, 6
 TRIES = 8  # at choosing held-back rows to suit a table
 N_LEAVES, DEPTH = 6, 2  # which takes three questions
-Case = tuple[int, ...]  # a row as the places of its values, with 1 last for "yes"
+CodedRow = tuple[int, ...]  # a row as the places of its values, with 1 last for "yes"
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def invent(chance: random.Random) -> Iterator[SheetTables]:
     story = chance.choice(STORIES)
     names = chance.sample(list(story.features), len(story.features))
     values = [story.features[name].split() for name in names]
-    spelt: dict[Case, list[str]] = {}
+    spelt: dict[CodedRow, list[str]] = {}
     cases = []
     for cells in product(*values):
         places = tuple(map(list.index, values, cells))
@@ -104,7 +104,7 @@ def invent(chance: random.Random) -> Iterator[SheetTables]:
                 yield tables
 
 
-def _draw(cases: list[Case], chance: random.Random) -> list[Case] | None:
+def _draw(cases: list[CodedRow], chance: random.Random) -> list[CodedRow] | None:
     """Rows to learn from and then rows to hold back, or None if this try is not good enough."""
     others = cases.copy()
     odd = others.pop(chance.randrange(len(cases)))
@@ -127,7 +127,9 @@ def _draw(cases: list[Case], chance: random.Random) -> list[Case] | None:
     return None
 
 
-def _leaves(rows: list[Case], cases: list[Case], depth: int = 0) -> list[tuple[int, list[Case]]]:
+def _leaves(
+    rows: list[CodedRow], cases: list[CodedRow], depth: int = 0
+) -> list[tuple[int, list[CodedRow]]]:
     """Each leaf's class and cases; or nothing, at a close call, a tie or an empty branch."""
     if len(_values(rows, -1)) == 1:
         return [(rows[0][-1], cases)]
@@ -145,12 +147,12 @@ def _leaves(rows: list[Case], cases: list[Case], depth: int = 0) -> list[tuple[i
     return found
 
 
-def _values(rows: list[Case], index: int) -> set[int]:
+def _values(rows: list[CodedRow], index: int) -> set[int]:
     return {row[index] for row in rows}
 
 
 @cache  # hundreds of tries go into each sheet, but they have few different columns
-def _gain(pairs: tuple[Case, ...]) -> float:
+def _gain(pairs: tuple[CodedRow, ...]) -> float:
     return scratch.information_gain(list(map(list, pairs)), 0)
 
 

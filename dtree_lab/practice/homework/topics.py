@@ -13,7 +13,7 @@ import pandas as pd
 from dtree_lab.api.learning import id3
 from dtree_lab.api.measuring import split_scores
 from dtree_lab.data.dataset import Dataset, encode_rows
-from dtree_lab.data.wording import amount, listing
+from dtree_lab.data.wording import listing, show_weight
 from dtree_lab.learn.algorithm import Algorithm, Decision, Outcome
 from dtree_lab.learn.candidates import Verdict
 from dtree_lab.learn.cart import CART, SQUARED_ERROR
@@ -22,8 +22,14 @@ from dtree_lab.learn.nodes import LEAF, Condition
 from dtree_lab.learn.subset import Subset
 from dtree_lab.measures import impurity
 from dtree_lab.practice.check import check
-from dtree_lab.practice.feedback import Feedback, State
-from dtree_lab.practice.homework.question import Question, SheetTables, Slot, has_winner, printed
+from dtree_lab.practice.feedback import Feedback, Judgement
+from dtree_lab.practice.homework.question import (
+    SheetQuestion,
+    SheetTables,
+    Slot,
+    has_winner,
+    printed,
+)
 from dtree_lab.practice.judging.rounding import Mistake, mistake_in
 from dtree_lab.practice.mistakes import ADVICE
 from dtree_lab.practice.pages import Block
@@ -39,7 +45,7 @@ AGAINST_BASELINE = {  # by the sign of the tree's lead
 }
 
 
-class Entropy(Question):
+class Entropy(SheetQuestion):
     topic, lines = "entropy", 3
     wording = "Work out the entropy of the class, {target}, in bits."
 
@@ -56,7 +62,7 @@ class Entropy(Question):
         return self.data.n_classes > 1
 
 
-class Gain(Question):
+class Gain(SheetQuestion):
     topic, lines = "gain", 12
     wording = "Work out the information gain of each feature. Which feature is best?"
     score = "gain"
@@ -113,7 +119,7 @@ class Cart(Gain):
     )
 
 
-class WholeTree(Question):
+class WholeTree(SheetQuestion):
     topic, slot, lines = "tree", Slot.TREE, 14
     wording = "Grow the whole ID3 tree and draw it. Show the gains behind each choice."
 
@@ -142,7 +148,7 @@ class WholeTree(Question):
         return self.tables.tree.depth > 1
 
     def _place(self, node: int) -> str:
-        return words.place(self.schema, self.tables.tree.fitted.nodes.conditions(node))
+        return words.where(self.schema, self.tables.tree.fitted.nodes.conditions(node))
 
 
 class Rules(WholeTree):
@@ -174,7 +180,7 @@ class Rules(WholeTree):
         return asked, taken.tobytes(), label
 
 
-class Classify(Question):
+class Classify(SheetQuestion):
     topic, slot, lines = "classify", Slot.CLASS, 3
     wording = "Classify the new rows X and Y with the ID3 tree. Say which branches each takes."
 
@@ -212,7 +218,7 @@ class Classify(Question):
         return self.tables.tree.depth > 0
 
 
-class Evaluate(Question):
+class Evaluate(SheetQuestion):
     topic = shows = "test"
     rates = ("error rate", "error rate of the baseline")
     wording = (
@@ -261,7 +267,7 @@ class Depth(WholeTree):
 
     def working(self, notation: str) -> list[Block]:
         error, n = self.answer(), self.data.weights.sum()
-        end = f"It gets {amount(error * n)} of the {amount(n)} rows wrong: {error:.1%}."
+        end = f"It gets {show_weight(error * n)} of the {show_weight(n)} rows wrong: {error:.1%}."
         return ["Each leaf takes its commonest class.", id3(self.data, max_depth=1), end]
 
     def judge(self, part: str, typed: Any) -> Feedback:
@@ -282,8 +288,8 @@ class Prune(WholeTree):
     def working(self, notation: str) -> list[Block]:
         review = self.tables.pruned.fitted.reviews[-1]
         steps = [
-            f"At {self._place(node)}, the errors are {amount(review.as_subtree[n])} with the "
-            f"subtree and {amount(review.as_leaf[n])} with a leaf. "
+            f"At {self._place(node)}, the errors are {show_weight(review.as_subtree[n])} with the "
+            f"subtree and {show_weight(review.as_leaf[n])} with a leaf. "
             + reasons.why_it_was_pruned(review, n)
             for n, node in enumerate(review.ids)
         ]
@@ -298,7 +304,7 @@ class Prune(WholeTree):
         return 1 < self.tables.pruned.n_leaves < self.tables.tree.n_leaves
 
 
-class Thresholds(Question):
+class Thresholds(SheetQuestion):
     topic, shows, lines = "thresholds", "measured", 10
     learner: Algorithm = ID3()
     wording = "List the midpoints at which {name} could be cut, and find the one that gains most."
@@ -365,7 +371,7 @@ class Regression(Thresholds):
         return check(self.column, algorithm="regression", **asked[part])
 
 
-TOPICS: dict[str, type[Question]] = {
+TOPICS: dict[str, type[SheetQuestion]] = {
     kind.topic: kind
     for kind in (
         *(Entropy, Gain, GainRatio, Gini, WholeTree, Rules, Classify, Evaluate, Depth, Prune),
@@ -404,7 +410,7 @@ def _once(splits: list[Working]) -> list[Working]:
 
 
 def _verdict(is_right: bool, mistake: str = "", partly: float = 0.0) -> Feedback:
-    state = State.RIGHT if is_right else State.WRONG
+    state = Judgement.RIGHT if is_right else Judgement.WRONG
     return Feedback(state, ADVICE.get(mistake, ""), mistake=mistake, partly=partly)
 
 

@@ -15,7 +15,7 @@ from dtree_lab.learn.subset import Split, Subset
 from dtree_lab.learn.validation import reduce_errors
 from dtree_lab.measures import MIN_WEIGHT, TIE
 from dtree_lab.practice import mistakes
-from dtree_lab.practice.feedback import INVITATION, Feedback, State
+from dtree_lab.practice.feedback import INVITATION, Feedback, Judgement
 from dtree_lab.practice.judging.rounding import is_close
 from dtree_lab.practice.reading.typed_answers import SHAPE, Node, Number, is_blank, read_tree
 from dtree_lab.views import tree_text, words
@@ -37,18 +37,18 @@ def judge(rows: Subset, algorithm: ID3 | CART, typed: Any, validation: Any = Non
             reduce_errors(fit, held_out)
         return fit
 
-    def unfinished(state: State, message: str, fit: FittedTree, mistake: str = "") -> Feedback:
+    def unfinished(state: Judgement, message: str, fit: FittedTree, mistake: str = "") -> Feedback:
         return Feedback(state, message, HINTS, "\n".join(tree_text.lines(fit)), mistake)
 
     if is_blank(typed):
-        return unfinished(State.NOT_ATTEMPTED, INVITATION, grown(algorithm, {}))
+        return unfinished(Judgement.NOT_ATTEMPTED, INVITATION, grown(algorithm, {}))
     try:
         root = read_tree(data.schema, typed)
     except ValueError as request:
-        return unfinished(State.NOT_UNDERSTOOD, str(request), grown(algorithm, {}))
+        return unfinished(Judgement.NOT_UNDERSTOOD, str(request), grown(algorithm, {}))
     walk = Walk(algorithm)
     walk.visit(root, rows, ())
-    right = Feedback(State.RIGHT, "Every node of this tree is right.")
+    right = Feedback(Judgement.RIGHT, "Every node of this tree is right.")
     if not walk.wrong and not walk.early_leaves and held_out is None:
         return right
     # The right tree takes the learner's side of each tie. Ties inside a cut subtree are unknown.
@@ -58,10 +58,10 @@ def judge(rows: Subset, algorithm: ID3 | CART, typed: Any, validation: Any = Non
         fits += [grown(replace(algorithm, prefer=(n,)), walk.plan) for n in features]
     fit = min(fits, key=lambda each: len(walk.faults(each)))
     for route, mistake in walk.faults(fit).items():
-        place = words.place(data.schema, walk.ways[route])
+        place = words.where(data.schema, walk.ways[route])
         first = f"The first wrong node is where {place}." if route else "The root is wrong."
         message = f"{first} {mistakes.ADVICE[mistake]}"
-        return replace(unfinished(State.WRONG, message, fit, mistake), partly=walk.share(fit))
+        return replace(unfinished(Judgement.WRONG, message, fit, mistake), partly=walk.share(fit))
     return right
 
 

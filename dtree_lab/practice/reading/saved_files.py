@@ -20,7 +20,7 @@ UTF8_NAME = 0x800  # the flag of a zip's member whose name is in UTF-8
 
 
 @dataclass(frozen=True)
-class Cell:
+class NotebookCell:
     is_code: bool
     source: str
     outputs: list[Any]
@@ -32,7 +32,7 @@ class SavedFile:
 
     name: PurePosixPath
     saved: tuple[int, ...] = ()  # year, month, day, hour, minute, second
-    cells: tuple[Cell, ...] = ()
+    cells: tuple[NotebookCell, ...] = ()
     metadata: Any = None
     fault: str = ""
 
@@ -121,11 +121,13 @@ def _text(pieces: Iterable[str]) -> str:
     return "".join(pieces).encode(errors="replace").decode()
 
 
-def _notebook(content: bytes) -> tuple[tuple[Cell, ...], Any]:
+def _notebook(content: bytes) -> tuple[tuple[NotebookCell, ...], Any]:
     try:
         notebook = json.loads(content)
         cells = tuple(
-            Cell(cell["cell_type"] == "code", _text(cell["source"]), [*cell.get("outputs", [])])
+            NotebookCell(
+                cell["cell_type"] == "code", _text(cell["source"]), [*cell.get("outputs", [])]
+            )
             for cell in notebook["cells"]
         )
     except (ValueError, KeyError, TypeError, RecursionError):

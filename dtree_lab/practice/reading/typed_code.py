@@ -72,7 +72,7 @@ def statements(source: str) -> Iterator[ast.stmt | Unread]:
 def answers_in(sources: Iterable[str]) -> dict[Any, Any]:
     """What `answers` would hold after these cells. An answer that cannot be read is `Unread`."""
     answers: dict[Any, Any] = {}
-    names = Names({"answers": answers})
+    names = Variables({"answers": answers})
     for source in sources:
         for statement in statements(source):
             names.follow(statement)
@@ -80,7 +80,7 @@ def answers_in(sources: Iterable[str]) -> dict[Any, Any]:
 
 
 @dataclass
-class Names:
+class Variables:
     """The names that plain assignments have defined so far."""
 
     values: dict[str, Any] = field(default_factory=dict)
