@@ -109,6 +109,7 @@ def test_scanning_and_counting_find_the_same_candidates(
 ):
     data, found = dataset(classes, 200, 3, 1, digits=1, gaps=gaps), []
     data.weights[:] = np.resize(weights, len(data))
+    monkeypatch.setattr(cart, "FEW_VALUES", 0)
     for least in 1, np.inf:
         monkeypatch.setattr(cart, "LEAST_TO_SCAN", least)
         rounds = CART(criterion, min_rows).fit(data).growth.rounds

@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import dtree_lab
@@ -28,6 +29,14 @@ def test_imports_point_down_the_layers():
             if top == "dtree_lab":
                 assert rest[0] == layer or LAYERS[rest[0]] < LAYERS[layer], (path, rest)
             assert top not in DRAWING or LAYERS[layer] >= LAYERS["views"], (path, top)
+
+
+def test_no_two_classes_share_a_name():
+    sources = (path.read_text("utf-8") for path in Path(dtree_lab.__file__).parent.rglob("*.py"))
+    nodes = (node for source in sources for node in ast.parse(source).body)
+    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    assert len(names) > 100
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def modules_after(code):

@@ -177,6 +177,7 @@ def test_one_foreign_word_is_right_or_is_offered(word, encoding):
         ("姓氏,结果\n艾·力,是\n王,—", "gbk", False),
         ("姓氏,结果\n堃,是\n玥,否", "gbk", True),
         ("天氣,出門\n晴,是\n雨,否", "big5", True),
+        ("날씨,외출\n맑음,예\n비,아니오\n흐림,예", "cp949", True),
         ("Größe,y\ngroß,ja\nklein,nein", "cp1252", True),
     ],
 )

@@ -11,6 +11,7 @@ from dtree_lab.api import model_file
 from dtree_lab.api.ensembles import Boosted, RuleSet
 from dtree_lab.api.importing import Imported
 from dtree_lab.api.json_values import from_json
+from dtree_lab.api.learning import ALGORITHMS
 from dtree_lab.api.model_file import FORMAT, VERSION, Data, RefusedFileError
 from dtree_lab.api.old_pickles import unpickle
 from dtree_lab.api.tree import Tree
@@ -18,17 +19,13 @@ from dtree_lab.data.columns import Column
 from dtree_lab.data.dataset import Schema
 from dtree_lab.data.keywords import public
 from dtree_lab.learn.boosting import EarlyStop
-from dtree_lab.learn.c45 import C45
-from dtree_lab.learn.c50 import C50
-from dtree_lab.learn.cart import CART
 from dtree_lab.learn.fit import FittedTree
 from dtree_lab.learn.grow import Growth
-from dtree_lab.learn.id3 import ID3
 from dtree_lab.learn.nodes import ABSENT, END, LEAF, Condition, Nodes
 from dtree_lab.learn.rule_search import Rule
 from dtree_lab.measures import Array
 
-ALGORITHM_OF: Data = {algorithm.name: algorithm for algorithm in (ID3, C45, C50, CART, Imported)}
+ALGORITHM_OF: Data = {algorithm.name: algorithm for algorithm in (*ALGORITHMS.values(), Imported)}
 DAMAGED = 'This file is damaged, or is not a model file. model.save("model.json") writes one.'
 
 

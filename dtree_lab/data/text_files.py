@@ -19,8 +19,9 @@ from dtree_lab.data.spelling import as_number
 SAMPLE = 20_000  # characters in which to look for the format, the separator and the widest line
 ALIGNED = "  "  # two or more spaces, between cells that may hold single ones
 SEPARATORS = ["\t", "|", ";", "；", "，", ",", ALIGNED, " "]  # the first of equals wins
-# GB2312 is the everyday part of GBK, in which nearly any bytes are valid. cp1252 is only its rival.
-CANDIDATES = ["ascii", "utf_8", "utf_16", "gb2312", "cp1252"]
+# GB2312 is the everyday part of GBK, in which nearly any bytes are valid. The rest are its rivals.
+CANDIDATES = ["ascii", "utf_8", "utf_16", "gb2312", "cp1252", "cp949"]
+KOREAN_LEAD = 0.06  # Korean has GBK's bytes, so it is a rival only if it reads this much better
 OFFERED_ENCODINGS = ["utf-8", "gb18030", "cp1252", "big5", "cp932", "cp949", "cp1250", "cp1251"]
 
 MARKUP = re.compile(r"""(?i)\s*(<(!doctype|html|table|\?xml)|(\w+ *= *)?(\[\s*)?\{\s*["'])""")
@@ -41,15 +42,15 @@ def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
 
 
 def _encoding(data: bytes, notes: list[str]) -> str:
-    """Unicode if the library accepts it, or GBK if it accepts nothing else, or a question."""
+    """Unicode if the library accepts it, or GBK if that has no rival, or a question."""
     from charset_normalizer import from_bytes
 
     # It judges the header, where the words are. A lower threshold refuses French, even in UTF-8.
     found = from_bytes(data, steps=1, chunk_size=64, threshold=0.8, cp_isolation=CANDIDATES)
-    names = [match.encoding for match in found]
-    if unicode := [name for name in names if name in ("ascii", "utf_8", "utf_16")]:
+    chaos = {match.encoding: match.chaos for match in found}
+    if unicode := [name for name in chaos if name in ("ascii", "utf_8", "utf_16")]:
         return unicode[0]
-    if names == ["gb2312"]:
+    if chaos.pop("cp949", 1) + KOREAN_LEAD > chaos.get("gb2312", 2) and len(chaos) == 1:
         notes.append("Read the text as Chinese GBK (encoding=).")
         return "gbk"
     if b"\0" in data:

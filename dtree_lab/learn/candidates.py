@@ -33,7 +33,7 @@ class Verdict(IntEnum):
 # The verdicts on a test that exists, even if it cannot win.
 POSSIBLE = Verdict.ALLOWED, Verdict.NO_GAIN, Verdict.BELOW_THE_BAR, Verdict.MANY_VALUED
 
-FEW_CLASSES = 4  # beyond this `_class_terms` is used, which is three times as fast at 30 classes
+FEW_CLASSES = 4  # beyond this, `_class_terms` is quicker
 POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])  # all that are exact
 
 

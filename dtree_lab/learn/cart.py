@@ -10,7 +10,7 @@ from dtree_lab.data.dataset import Dataset
 from dtree_lab.learn import candidates, cost_complexity
 from dtree_lab.learn.algorithm import Algorithm, Outcome
 from dtree_lab.learn.candidates import Candidates, Grouping, Verdict
-from dtree_lab.learn.counting import BLOCK, Level, ValueCounter, ValueCounts, sort_keys
+from dtree_lab.learn.counting import BLOCK, FEW_VALUES, Level, ValueCounter, ValueCounts, sort_keys
 from dtree_lab.learn.fit import FittedTree
 from dtree_lab.learn.grow import Plan
 from dtree_lab.learn.nodes import LEAF, Nodes
@@ -58,7 +58,8 @@ class CART(Algorithm):
     def score_level(self, found: Candidates, level: Level, counter: ValueCounter) -> None:
         can_scan = len(level.placed) >= LEAST_TO_SCAN and self.criterion != "gain"
         has_few_gaps = counter.n_gaps <= MOST_GAPS_TO_SCAN * len(counter.data)
-        scanned = counter.is_numeric & has_few_gaps & can_scan
+        has_many_values = counter.n_values > FEW_VALUES  # or counting them is quicker
+        scanned = counter.is_numeric & has_many_values & has_few_gaps & can_scan
         if scanned.any():
             scan = Scan(level, counter, self.least_weight)
             for feature in scanned.nonzero()[0]:

@@ -13,7 +13,8 @@ from dtree_lab.learn.routing import RowsAtNodes
 from dtree_lab.measures import Array
 
 BLOCK = 1 << 16  # cells counted in one go: few calls on small tables, in cache on large ones
-FEW_VALUES = 128
+FEW_VALUES = 128  # features with no more are counted apart, where few possible keys are absent
+ROOM_A_KEY = 4  # if the possible keys are more than this many times the rows, sorting is quicker
 
 
 @dataclass(slots=True)
@@ -160,7 +161,7 @@ class ValueCounter:
         width = int(self.first_code[block[-1]] + self.n_values[block[-1]] + 1 - low)
         keys = np.empty((len(block), len(placed)), np.intp)  # [feature, entry]: node, then value
         span, n_classes = len(level.weight) * width, max(self.data.n_classes, 1)
-        is_dense = span * n_classes <= 4 * keys.size + 2048
+        is_dense = span * n_classes <= ROOM_A_KEY * (keys.size + 512)
         base = placed.at * width - low
         if is_dense and n_classes > 1:
             base += level.labels * span

@@ -1,4 +1,4 @@
-"""A short cut to CART's best cuts, about three times as fast as counting on large tables.
+"""A short cut to CART's best cuts, for numbers with many values. benchmarks/shortcuts.py times it.
 
 Measured from their mean, the amounts on the two sides of a cut have opposite sums. So the gain of
 every cut follows from one running total over the sorted rows. Gini impurity is the squared error
