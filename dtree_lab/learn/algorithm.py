@@ -74,10 +74,6 @@ class Algorithm(ABC):
     ) -> tuple[Array, Array]:
         """Rank the candidates. Returns each node's feature (or LEAF) and the gain to reach."""
 
-    def bar_is_average(self, counter: ValueCounter) -> bool:
-        """Whether the gain to reach is the average of the candidates' gains."""
-        return False
-
     def thresholds(self, feature: Array, below: Array, above: Array, values: list[Array]) -> Array:
         """Where to cut between `below` and `above`. The table has `values[feature]`."""
         return midpoints(below, above)
@@ -93,7 +89,6 @@ class Decision:
     bar: float = 0.0
     groups: Mapping[int, Array] = field(default_factory=dict)  # feature -> each value's branch
     thresholds: Array = field(default_factory=lambda: np.zeros(0))  # [feature]: its cut, or NaN
-    bar_is_average: bool = False
     gain_unit: float = 1.0  # the variance of the amounts, which ties are measured against
 
     def tied(self, tolerance: float) -> list[int]:

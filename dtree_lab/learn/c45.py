@@ -68,9 +68,6 @@ class C45(Algorithm):
         best = measures.first_best(ratios, self.tie)
         return np.where(ratios.max(axis=1) > self.tie, best, LEAF), bar
 
-    def bar_is_average(self, counter: ValueCounter) -> bool:
-        return True
-
     def thresholds(self, feature: Array, below: Array, above: Array, values: list[Array]) -> Array:
         """The largest value in the whole table that does not pass the midpoint."""
         rounding = np.minimum(1e-12 * np.maximum(abs(below), abs(above)), above / 4 - below / 4)

@@ -78,13 +78,10 @@ class C50(C45):
             found.verdict[:, self.winnowed] = Verdict.WINNOWED
         found.rule_out(gain < LEAST_GAIN, Verdict.NO_GAIN)
         found.rule_out(self._has_too_many(found, weight, counter), Verdict.MANY_VALUED)
-        found.in_average[:] = found.allowed
-        bar = self._bar(gain, found.in_average, weight, counter) * self.has_bar
+        found.in_average[:] = found.allowed & (_largeness(counter) == 0)
+        bar = self._bar(gain, found.allowed, weight, counter) * self.has_bar
         found.rule_out(gain < NEARLY * bar[:, None], Verdict.BELOW_THE_BAR)
         return self._simplest_of_the_best(found, gain, counter), bar
-
-    def bar_is_average(self, counter: ValueCounter) -> bool:
-        return not _largeness(counter)
 
     def fit(
         self, data: Dataset, plan: Plan | None = None, held_out: Dataset | None = None

@@ -64,7 +64,7 @@ class Candidates:
     above: Array
     score: Array  # what the algorithm ranks by
     n_groups: Array  # among the values present, or 0 unless the test groups them
-    in_average: Array  # whether its gain went into the average that a test must reach
+    in_average: Array  # whether the gain to reach is a plain average that includes this one
     groupings: list[Grouping] = field(default_factory=list)
 
     @classmethod

@@ -27,7 +27,7 @@ class Survey:
 
     def __init__(self, counter: ValueCounter, algorithm: Algorithm, level: Level) -> None:
         self.algorithm, self.values, self.gain_unit = algorithm, counter.values, level.gain_unit
-        self.bar_is_average, n_nodes = algorithm.bar_is_average(counter), len(level.weight)
+        n_nodes = len(level.weight)
         self.found = Candidates.blank(n_nodes, len(counter.values))
         if not counter.values:
             self.favourite, self.bar = np.full(n_nodes, LEAF), np.zeros(n_nodes)
@@ -53,7 +53,6 @@ class Survey:
             float(self.bar[place]),
             self.found.groups(place),
             self.thresholds(np.full(len(features), place), features),
-            self.bar_is_average,
             unit,
         )
 

@@ -36,7 +36,7 @@ def why_ruled_out(decision: Decision, feature: int, algorithm: Algorithm) -> str
         case Verdict.NO_GAIN:
             return "no gain after penalty" if found.penalty[feature] > 0 else "too little gain"
         case Verdict.BELOW_THE_BAR if np.isfinite(decision.bar):
-            return "gain below average" if decision.bar_is_average else "gain below the limit"
+            return "gain below average" if found.in_average.any() else "gain below the limit"
         case Verdict.BELOW_THE_BAR | Verdict.MANY_VALUED:
             return "too many values"
         case Verdict.WINNOWED:
@@ -58,9 +58,9 @@ def ruling(decision: Decision, feature: int, schema: Schema, algorithm: Algorith
 
 def gain_to_reach(decision: Decision, schema: Schema, algorithm: Algorithm) -> str:
     """The gain that C4.5 and C5.0 ask for, and which features are left out of its average."""
-    if not decision.bar_is_average:
-        return f"On a table this large, {algorithm.name} asks for a gain of {decision.bar:.3f}."
     found, left_out = _found(decision), []
+    if not found.in_average.any():
+        return f"On a table this large, {algorithm.name} asks for a gain of {decision.bar:.3f}."
     is_left_out = ~found.in_average & (found.verdict != Verdict.ONE_VALUE)
     for feature in np.flatnonzero(is_left_out).tolist():
         # Only its many values keep a feature that may compete out of the average.
