@@ -32,6 +32,7 @@ class Algorithm(ABC):
     criterion: str  # what `Candidates.score` holds
     tie = TIE
     unseen_is_gap = True
+    has_spare_branch = False  # in a test on groups, for the values that no row at the node has
     min_rows: float
     max_depth: int | None
 

@@ -40,6 +40,7 @@ class C50(C45):
     leaves_a_row: float | None = field(default=None, kw_only=True)
 
     name = "C5.0"
+    has_spare_branch = True
 
     def stop(self, nodes: Nodes, ids: Array, depth: int) -> Array:
         outcome, counts = super().stop(nodes, ids, depth), nodes.by_class(ids)
@@ -59,7 +60,7 @@ class C50(C45):
             counted = counted.only(may_group)
             is_rough = (counted.size > FEW_TO_GROUP) & self._hurries(counter)
             alike = np.where(is_rough, ROUGHLY_ALIKE, ALIKE)
-            groups.score_groups(found, counted, alike, counter.n_values, self.min_rows)
+            groups.score_groups(found, counted, alike, self.min_rows)
 
     def n_cuts(self, found: Candidates, counted: ValueCounts, runs: Array, tried: Array) -> Array:
         """A cut through a wide gap is easier to name: there is room for only a few like it."""

@@ -6,7 +6,6 @@ from enum import IntEnum
 import numpy as np
 
 from dtree_lab.learn.counting import ValueCounts, stretches
-from dtree_lab.learn.nodes import ABSENT, END
 from dtree_lab.measures import (
     MIN_WEIGHT,
     Array,
@@ -38,21 +37,6 @@ POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])  # all that 
 
 
 @dataclass(slots=True)
-class Grouping:
-    """The branches of the values present, in some tests on groups of values."""
-
-    n_values: Array  # [feature]
-    entries: Array  # four lines: node, feature, value and branch
-    has_spare_branch: bool  # for the values that no row at the node has
-
-    @classmethod
-    def of(cls, counted: ValueCounts, branch: Array, n_values: Array, spare: bool) -> "Grouping":
-        """From `branch[bin]`."""
-        entries = counted.node[counted.run], counted.feature[counted.run], counted.value, branch
-        return cls(n_values, np.array(entries, np.int32), spare)
-
-
-@dataclass(slots=True)
 class Candidates:
     """What was found for each feature at each node. Every array is [node, feature]."""
 
@@ -65,7 +49,8 @@ class Candidates:
     score: Array  # what the algorithm ranks by
     n_groups: Array  # among the values present, or 0 unless the test groups them
     in_average: Array  # whether the gain to reach is a plain average that includes this one
-    groupings: list[Grouping] = field(default_factory=list)
+    # Of the tests on groups of values. Each array has four lines: node, feature, value and branch.
+    groupings: list[Array] = field(default_factory=list)
 
     @classmethod
     def blank(cls, n_nodes: int, n_features: int) -> "Candidates":
@@ -88,25 +73,10 @@ class Candidates:
         """One node's candidates, with arrays that are just [feature]."""
         return Candidates(*(getattr(self, name)[place] for name in self.__slots__[:-1]))
 
-    def branch_of(self, places: Array, features: Array) -> Array:
-        """For a test on groups at each of these nodes: each value's branch, then END."""
-        lengths = self.groupings[0].n_values[features] + 1
-        table = np.full(lengths.sum(), ABSENT)
-        if self.groupings[0].has_spare_branch:
-            table[:] = self.n_groups[places, features].repeat(lengths)
-        table[lengths.cumsum() - 1] = END
-        wanted, start = np.full((2, len(self.gain)), -1)
-        wanted[places], start[places] = features, lengths.cumsum() - lengths
-        for grouping in self.groupings:
-            entries = grouping.entries
-            node, _, value, branch = entries[:, wanted[entries[0]] == entries[1]]
-            table[start[node] + value] = branch
-        return table
-
-    def groups(self, place: int) -> dict[int, Array]:
-        """Each value's branch, for every feature whose test at this node is on groups."""
-        features = self.n_groups[place].nonzero()[0].tolist()
-        return {f: self.branch_of(np.array([place]), np.array([f]))[:-1] for f in features}
+    def add_groupings(self, counted: ValueCounts, branch: Array) -> None:
+        """Enter `branch[bin]`, the branch that each value takes in a test on groups."""
+        lines = counted.node[counted.run], counted.feature[counted.run], counted.value, branch
+        self.groupings.append(np.array(lines, np.int32))
 
 
 @dataclass(slots=True)

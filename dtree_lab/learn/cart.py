@@ -9,7 +9,7 @@ from dtree_lab import measures
 from dtree_lab.data.dataset import Dataset
 from dtree_lab.learn import candidates, cost_complexity
 from dtree_lab.learn.algorithm import Algorithm, Outcome
-from dtree_lab.learn.candidates import Candidates, Grouping, Verdict
+from dtree_lab.learn.candidates import Candidates, Verdict
 from dtree_lab.learn.counting import BLOCK, FEW_VALUES, Level, ValueCounter, ValueCounts, sort_keys
 from dtree_lab.learn.fit import FittedTree
 from dtree_lab.learn.grow import Plan
@@ -71,7 +71,7 @@ class CART(Algorithm):
         if counter.is_numeric[counted.feature[0]]:
             super().score(found, counted, counter)
         elif (counted.size > 1).any():
-            self._score_groups(found, counted.only(counted.size > 1), counter)
+            self._score_groups(found, counted.only(counted.size > 1))
 
     def choose(
         self, found: Candidates, weight: Array, counter: ValueCounter
@@ -104,7 +104,7 @@ class CART(Algorithm):
             raise ValueError(f"{target.name!r} has amounts too large to square. Use a larger unit.")
         return replace(self, one_row=float(data.weights.min(initial=1)))
 
-    def _score_groups(self, found: Candidates, counted: ValueCounts, counter: ValueCounter) -> None:
+    def _score_groups(self, found: Candidates, counted: ValueCounts) -> None:
         """Enter each run's best way to put its values into two groups."""
         in_group, is_in_doubt = self._best_in_order(counted)
         is_in_doubt &= (counted.size > 2) & (counted.size <= MOST_VALUES)
@@ -119,7 +119,7 @@ class CART(Algorithm):
         found.split_info[here] = candidates.split_info(counted, sides)
         found.verdict[here] = np.where(weight > 0, Verdict.ALLOWED, Verdict.TOO_FEW_ROWS)
         found.n_groups[here] = np.where(weight > 0, 2, 0)
-        found.groupings.append(Grouping.of(counted, branch, counter.n_values, spare=False))
+        found.add_groupings(counted, branch)
 
     def _best_in_order(self, counted: ValueCounts) -> tuple[Array, Array]:
         """Cut the values in order of their mean or class share.

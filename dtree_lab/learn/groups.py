@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from dtree_lab.learn.candidates import Candidates, Grouping, Verdict, best_in_runs, split_info
+from dtree_lab.learn.candidates import Candidates, Verdict, best_in_runs, split_info
 from dtree_lab.learn.counting import ValueCounts, stretches
 from dtree_lab.learn.nodes import ranges
 from dtree_lab.measures import MIN_WEIGHT, TIE, Array, ratio, total_entropy, x_log_x
@@ -15,9 +15,7 @@ SAME_LOSS = 1e-4  # bits a row
 MOST_TABLED = 1023  # values in the table of Stirling numbers
 
 
-def score_groups(
-    found: Candidates, counted: ValueCounts, alike: Array, n_values: Array, min_rows: float
-) -> None:
+def score_groups(found: Candidates, counted: ValueCounts, alike: Array, min_rows: float) -> None:
     """Improve on each run's test with a branch a value, if some grouping scores as well.
 
     Values whose class shares agree within `alike[run]` start as one group.
@@ -33,7 +31,7 @@ def score_groups(
     found.verdict[here] = Verdict.ALLOWED.value
     alone = np.arange(len(group)) - counted.start[counted.run]
     branch = np.where(merges[counted.run], merger.branches(turn)[group], alone)
-    found.groupings.append(Grouping.of(counted, branch, n_values, spare=True))
+    found.add_groupings(counted, branch)
 
 
 def _best_partitions(merger: "_Merger", n_present: Array) -> tuple[Array, ...]:

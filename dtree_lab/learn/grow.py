@@ -11,7 +11,7 @@ from dtree_lab.learn import status
 from dtree_lab.learn.algorithm import Algorithm, Decision, Outcome
 from dtree_lab.learn.candidates import POSSIBLE, Candidates
 from dtree_lab.learn.counting import Level, ValueCounter
-from dtree_lab.learn.nodes import LEAF, ROOT, Nodes, Route
+from dtree_lab.learn.nodes import ABSENT, END, LEAF, ROOT, Nodes, Route
 from dtree_lab.learn.routing import RowsAtNodes, count_rows, descend
 from dtree_lab.measures import Array
 
@@ -27,7 +27,7 @@ class Survey:
 
     def __init__(self, counter: ValueCounter, algorithm: Algorithm, level: Level) -> None:
         self.algorithm, self.values, self.gain_unit = algorithm, counter.values, level.gain_unit
-        n_nodes = len(level.weight)
+        self.n_values, n_nodes = counter.n_values, len(level.weight)
         self.found = Candidates.blank(n_nodes, len(counter.values))
         if not counter.values:
             self.favourite, self.bar = np.full(n_nodes, LEAF), np.zeros(n_nodes)
@@ -43,15 +43,29 @@ class Survey:
             below[cut] = self.algorithm.thresholds(features, below[cut], above, self.values)
         return np.asarray(below)
 
+    def branch_of(self, places: Array, features: Array) -> Array:
+        """For a test on groups at each of these nodes: each value's branch, then END."""
+        lengths = self.n_values[features] + 1
+        table = np.full(lengths.sum(), ABSENT)
+        if self.algorithm.has_spare_branch:
+            table[:] = self.found.n_groups[places, features].repeat(lengths)
+        table[lengths.cumsum() - 1] = END
+        wanted, start = np.full((2, len(self.bar)), -1)
+        wanted[places], start[places] = features, lengths.cumsum() - lengths
+        for lines in self.found.groupings:
+            node, _, value, branch = lines[:, wanted[lines[0]] == lines[1]]
+            table[start[node] + value] = branch
+        return table
+
     def decision(self, place: int, outcome: Outcome) -> Decision:
         found, unit = self.found.at(place), float(self.gain_unit[place])
-        features = np.arange(len(self.values))
+        features, grouped = np.arange(len(self.values)), found.n_groups.nonzero()[0].tolist()
         return Decision(
             outcome,
             replace(found, gain=found.gain * unit, score=found.score * unit),
             int(self.favourite[place]),
             float(self.bar[place]),
-            self.found.groups(place),
+            {f: self.branch_of(np.array([place]), np.array([f]))[:-1] for f in grouped},
             self.thresholds(np.full(len(features), place), features),
             unit,
         )
@@ -154,7 +168,7 @@ class Grower:
         n_children = np.where(self.counter.is_numeric[feature], 2, self.counter.n_values[feature])
         found, grouping = survey.found, np.full(len(ids), -1)
         if found.groupings and (grouped := found.n_groups[places, feature] > 0).any():
-            branch_of = found.branch_of(places[grouped], feature[grouped])
+            branch_of = survey.branch_of(places[grouped], feature[grouped])
             grouping[grouped] = starts = self.nodes.add_groupings(branch_of)
             n_children[grouped] = np.maximum.reduceat(branch_of, starts - starts[0]) + 1
         thresholds = survey.thresholds(places, feature)
