@@ -18,12 +18,10 @@ from dtree_lab.learn import c50, c50_prune, status
 from dtree_lab.learn.boosting import EarlyStop
 from dtree_lab.learn.c50 import C50
 from dtree_lab.learn.candidates import Verdict
-from dtree_lab.learn.counting import ValueCounter
 from dtree_lab.learn.fit import Action
-from dtree_lab.learn.grow import decide
 from dtree_lab.learn.nodes import Condition
-from dtree_lab.learn.routing import RowsAtNodes, rows_at
 from dtree_lab.learn.rulesets import choose_rules
+from dtree_lab.learn.subset import Subset
 
 MODELS = {
     "tree": dl.c50,
@@ -66,7 +64,7 @@ def test_accuracy_on_the_saved_folds_is_that_of_r(reference, model):
 def test_like_values_share_a_branch_and_pay_for_it():
     values = pd.Categorical(list("abcd") * 10, list("abcde"))
     data = encode(pd.DataFrame({"x": values, "y": ["yes", "no"] * 20}))
-    decision = decide(ValueCounter(data), C50(), RowsAtNodes.at_root(data.weights))
+    decision = Subset.whole(data).decision(C50())
     assert decision.groups[0].tolist() == [0, 1, 0, 1, 2]  # no row has e
     assert decision.candidates.gain[0] == pytest.approx(1)
     assert decision.candidates.penalty[0] == pytest.approx(log2(7) / 40)  # 7 ways to halve 4
@@ -80,7 +78,7 @@ def test_like_values_share_a_branch_and_pay_for_it():
 @pytest.mark.parametrize("values", [6, 300, 3000])
 def test_a_candidates_scores_are_those_of_its_groups(values):
     data = encode(generated.mixed(20_000, 0, 2, classes=4, values=values, noise=0.5, gaps=0.1))
-    decision = decide(ValueCounter(data), C50(), RowsAtNodes.at_root(data.weights))
+    decision = Subset.whole(data).decision(C50())
     assert len(decision.groups) == 2
     for feature, groups in decision.groups.items():
         known, counts = ~np.isnan(data.cells[feature]), np.zeros((groups.max() + 1, 4))
@@ -104,7 +102,7 @@ def test_counts_follow_the_rows_through_regrowing_and_merging(monkeypatch, noisy
     assert regrowing.called and merging.called
     assert fit.nodes.n_used() < C50(global_pruning=False).fit(noisy).nodes.n_used()
     for node, _, _ in fit.nodes.walk():
-        placed = rows_at(fit.nodes, noisy, fit.nodes.way_to(node))
+        placed = Subset.grown_at(fit, noisy, node).placed
         counts = np.bincount(noisy.labels[placed.rows], placed.weights, 3)
         assert fit.nodes.counts[node] == pytest.approx(counts, abs=1e-3)
 

@@ -25,7 +25,6 @@ from dtree_lab.learn.fit import Action, FittedTree
 from dtree_lab.learn.grow import Growth
 from dtree_lab.learn.nodes import ABSENT, LEAF
 from dtree_lab.learn.prune import can_flip, flipped
-from dtree_lab.learn.routing import rows_at
 from dtree_lab.learn.subset import Subset
 from dtree_lab.learn.validation import grow_tree, reduce_errors
 
@@ -112,9 +111,9 @@ def test_scanning_and_counting_find_the_same_candidates(
     monkeypatch.setattr(cart, "FEW_VALUES", 0)
     for least in 1, np.inf:
         monkeypatch.setattr(cart, "LEAST_TO_SCAN", least)
-        rounds = CART(criterion, min_rows).fit(data).growth.rounds
+        surveys = CART(criterion, min_rows).fit(data).growth.surveys
         one_row = Subset.whole(data.take(np.arange(1))).decision(CART(criterion)).candidates
-        parts = [one_row, *(each.survey.found for each in rounds if each.survey)]
+        parts = [one_row, *(survey.found for survey in surveys)]
         names = "verdict", "gain", "split_info", "below", "above"
         found.append(np.concatenate([getattr(p, name).ravel() for p in parts for name in names]))
     np.testing.assert_allclose(*found, atol=1e-9)
@@ -323,10 +322,10 @@ def test_any_node_can_be_cut_or_restored_by_hand(algorithm):
     ids = ids[can_flip(fit)[ids]]
     assert {True, False} == set(fit.nodes.feature[ids] == LEAF)
     for node in ids:
-        nodes = flipped(fit, data, [node]).nodes
+        nodes = (by_hand := flipped(fit, data, [node])).nodes
         assert (nodes.feature[node] == LEAF) != (fit.nodes.feature[node] == LEAF)
         for child in nodes.children_of(node):
-            rows = Subset(data, rows_at(nodes, data, nodes.way_to(child)))
+            rows = Subset.grown_at(by_hand, data, child)
             assert nodes.counts[child] == pytest.approx(rows.counts)
     assert shape(fit) == before
 

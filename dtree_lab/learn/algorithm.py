@@ -56,10 +56,10 @@ class Algorithm(ABC):
         outcome[weight < MIN_WEIGHT] = Outcome.EMPTY.value
         return outcome
 
-    def score_level(self, found: Candidates, level: Level, counter: ValueCounter) -> None:
+    def score_level(self, found: Candidates, level: Level) -> None:
         """Enter the best test on every feature at every node."""
-        for counted in counter.count(level):
-            self.score(found, counted, counter)
+        for counted in level.counter.count(level):
+            self.score(found, counted, level.counter)
 
     def score(self, found: Candidates, counted: ValueCounts, counter: ValueCounter) -> None:
         """Enter the best test of each run: a cut for a number, or a branch for each value."""
@@ -70,9 +70,7 @@ class Algorithm(ABC):
             candidates.score_categories(found, counted, self.measure, self.least_weight)
 
     @abstractmethod
-    def choose(
-        self, found: Candidates, weight: Array, counter: ValueCounter
-    ) -> tuple[Array, Array]:
+    def choose(self, found: Candidates, level: Level) -> tuple[Array, Array]:
         """Rank the candidates. Returns each node's feature (or LEAF) and the gain to reach."""
 
     def thresholds(self, feature: Array, below: Array, above: Array, values: list[Array]) -> Array:

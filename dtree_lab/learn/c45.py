@@ -9,7 +9,7 @@ from dtree_lab.data.dataset import Dataset
 from dtree_lab.learn import candidates
 from dtree_lab.learn.algorithm import Algorithm
 from dtree_lab.learn.candidates import Candidates, Verdict
-from dtree_lab.learn.counting import ValueCounter, ValueCounts
+from dtree_lab.learn.counting import Level, ValueCounter, ValueCounts
 from dtree_lab.learn.fit import FittedTree
 from dtree_lab.learn.grow import Plan
 from dtree_lab.learn.nodes import LEAF
@@ -54,12 +54,10 @@ class C45(Algorithm):
         tenth = 0.1 * counted.known_weight / counted.n_classes
         return np.where(tenth < self.min_rows + self.tie, self.min_rows, np.minimum(tenth, 25))
 
-    def choose(
-        self, found: Candidates, weight: Array, counter: ValueCounter
-    ) -> tuple[Array, Array]:
+    def choose(self, found: Candidates, level: Level) -> tuple[Array, Array]:
         gain = found.gain - found.penalty
         found.score[:] = measures.ratio(np.maximum(gain, 0), found.split_info)
-        found.in_average[:] = averaged = found.allowed & ~self._has_many_values(counter)
+        found.in_average[:] = averaged = found.allowed & ~self._has_many_values(level.counter)
         n_averaged = averaged.sum(axis=1)
         average = (gain * averaged).sum(axis=1) / np.maximum(n_averaged, 1)
         bar = np.where(n_averaged > 0, average, np.inf)

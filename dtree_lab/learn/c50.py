@@ -10,7 +10,7 @@ from dtree_lab.learn import c50_prune, groups
 from dtree_lab.learn.algorithm import Outcome
 from dtree_lab.learn.c45 import C45, MANY_VALUES
 from dtree_lab.learn.candidates import Candidates, Verdict
-from dtree_lab.learn.counting import ValueCounter, ValueCounts
+from dtree_lab.learn.counting import Level, ValueCounter, ValueCounts
 from dtree_lab.learn.fit import FittedTree, cost_weights
 from dtree_lab.learn.grow import Plan
 from dtree_lab.learn.nodes import LEAF, Nodes
@@ -70,10 +70,8 @@ class C50(C45):
         gap = (found.above[here] / unit - found.below[here] / unit) / (high / unit - low / unit)
         return np.asarray(1 / np.maximum(gap, 1 / tried))
 
-    def choose(
-        self, found: Candidates, weight: Array, counter: ValueCounter
-    ) -> tuple[Array, Array]:
-        gain = found.gain - found.penalty
+    def choose(self, found: Candidates, level: Level) -> tuple[Array, Array]:
+        gain, weight, counter = found.gain - found.penalty, level.weight, level.counter
         found.score[:] = measures.ratio(np.maximum(gain, 0), found.split_info)
         if self.winnowed:
             found.verdict[:, self.winnowed] = Verdict.WINNOWED

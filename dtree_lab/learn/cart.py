@@ -55,13 +55,14 @@ class CART(Algorithm):
         outcome[is_pure & (nodes.squared_error[ids] == 0)] = Outcome.PURE
         return outcome
 
-    def score_level(self, found: Candidates, level: Level, counter: ValueCounter) -> None:
+    def score_level(self, found: Candidates, level: Level) -> None:
+        counter = level.counter
         can_scan = len(level.placed) >= LEAST_TO_SCAN and self.criterion != "gain"
         has_few_gaps = counter.n_gaps <= MOST_GAPS_TO_SCAN * len(counter.data)
         has_many_values = counter.n_values > FEW_VALUES  # or counting them is quicker
         scanned = counter.is_numeric & has_many_values & has_few_gaps & can_scan
         if scanned.any():
-            scan = Scan(level, counter, self.least_weight)
+            scan = Scan(level, self.least_weight)
             for feature in scanned.nonzero()[0]:
                 scan.enter(found, feature)
         for counted in counter.count(level, ~scanned):
@@ -73,9 +74,7 @@ class CART(Algorithm):
         elif (counted.size > 1).any():
             self._score_groups(found, counted.only(counted.size > 1))
 
-    def choose(
-        self, found: Candidates, weight: Array, counter: ValueCounter
-    ) -> tuple[Array, Array]:
+    def choose(self, found: Candidates, level: Level) -> tuple[Array, Array]:
         found.score[:], allowed = found.gain, found.allowed
         best = measures.first_best(found.score - ~allowed)  # a test that is barred has no gain
         return np.where(allowed.any(axis=1), best, LEAF), np.zeros(len(best))

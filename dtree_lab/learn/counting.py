@@ -17,27 +17,26 @@ FEW_VALUES = 128  # features with no more are counted apart, where few possible 
 ROOM_A_KEY = 4  # if the possible keys are more than this many times the rows, sorting is quicker
 
 
-@dataclass(slots=True)
 class Level:
-    """The nodes that are looking for a test, and what there is to count about their rows."""
+    """The nodes that are looking for a test, and what there is to count about their rows.
 
-    placed: RowsAtNodes  # `at` is a place among these nodes
-    weight: Array  # [node]
-    labels: Array  # [entry]: the class, or 0 for an amount
-    deviations: Array | None  # [entry]: weight x (amount - mean) / standard deviation
-    gain_unit: Array  # [node]: the variance of its amounts, or 1
+    An *entry* is a row at one of them. Amounts are standardised node by node, so their size and
+    units change no choice.
+    """
 
-    @classmethod
-    def of(cls, nodes: Nodes, data: Dataset, ids: Array, placed: RowsAtNodes) -> "Level":
-        """Amounts are standardised node by node, so their size and units change no choice."""
-        placed, weight = placed.among(ids, len(nodes)), nodes.by_class(ids).sum(axis=0)
-        labels = data.labels.take(placed.rows)
-        if not data.schema.target.is_numeric:
-            return cls(placed, weight, labels, None, np.ones(len(ids)))
-        variance = nodes.squared_error[ids] / weight
-        labels -= nodes.mean[ids].take(placed.at)
-        labels *= placed.weights / np.sqrt(np.where(variance > 0, variance, 1)).take(placed.at)
-        return cls(placed, weight, np.zeros(len(placed), np.intp), labels, variance)
+    def __init__(self, nodes: Nodes, counter: "ValueCounter", ids: Array, rows: RowsAtNodes):
+        self.counter, self.ids = counter, ids
+        self.placed = placed = rows.among(ids, len(nodes))  # `at` is a place in `ids`
+        self.weight = nodes.by_class(ids).sum(axis=0)  # [node]
+        self.gain_unit = np.ones(len(ids))  # [node]: the variance of its amounts, or 1
+        self.labels = counter.data.labels.take(placed.rows)  # [entry]: the class; 0 for an amount
+        self.deviations: Array | None = None  # [entry]: weight x (amount - mean) / their spread
+        if counter.data.schema.target.is_numeric:
+            self.gain_unit = variance = nodes.squared_error[ids] / self.weight
+            spread = np.sqrt(np.where(variance > 0, variance, 1)).take(placed.at)
+            distance = self.labels - nodes.mean[ids].take(placed.at)
+            self.deviations = distance * (placed.weights / spread)
+            self.labels = np.zeros(len(placed), np.intp)
 
 
 @dataclass(slots=True)

@@ -25,15 +25,15 @@ MOST_RECORDED = 1 << 18  # nodes x features: past this, the record would outweig
 class Survey:
     """The candidates, the favourite and the bar at each node of a level."""
 
-    def __init__(self, counter: ValueCounter, algorithm: Algorithm, level: Level) -> None:
-        self.algorithm, self.values, self.gain_unit = algorithm, counter.values, level.gain_unit
-        self.n_values, n_nodes = counter.n_values, len(level.weight)
-        self.found = Candidates.blank(n_nodes, len(counter.values))
-        if not counter.values:
-            self.favourite, self.bar = np.full(n_nodes, LEAF), np.zeros(n_nodes)
+    def __init__(self, algorithm: Algorithm, level: Level) -> None:
+        self.algorithm, self.ids, self.gain_unit = algorithm, level.ids, level.gain_unit
+        self.values, self.n_values = level.counter.values, level.counter.n_values
+        self.found = Candidates.blank(len(self.ids), len(self.values))
+        if not self.values:
+            self.favourite, self.bar = np.full(len(self.ids), LEAF), np.zeros(len(self.ids))
         else:
-            algorithm.score_level(self.found, level, counter)
-            self.favourite, self.bar = algorithm.choose(self.found, level.weight, counter)
+            algorithm.score_level(self.found, level)
+            self.favourite, self.bar = algorithm.choose(self.found, level)
 
     def thresholds(self, places: Array, features: Array) -> Array:
         """Where each of these candidates cuts its number, or NaN if it has no cut."""
@@ -50,14 +50,15 @@ class Survey:
         if self.algorithm.has_spare_branch:
             table[:] = self.found.n_groups[places, features].repeat(lengths)
         table[lengths.cumsum() - 1] = END
-        wanted, start = np.full((2, len(self.bar)), -1)
+        wanted, start = np.full((2, len(self.ids)), -1)
         wanted[places], start[places] = features, lengths.cumsum() - lengths
         for lines in self.found.groupings:
             node, _, value, branch = lines[:, wanted[lines[0]] == lines[1]]
             table[start[node] + value] = branch
         return table
 
-    def decision(self, place: int, outcome: Outcome) -> Decision:
+    def decision(self, node: int, outcome: Outcome) -> Decision:
+        place = self.ids.tolist().index(node)
         found, unit = self.found.at(place), float(self.gain_unit[place])
         features, grouped = np.arange(len(self.values)), found.n_groups.nonzero()[0].tolist()
         return Decision(
@@ -71,38 +72,26 @@ class Survey:
         )
 
 
-@dataclass(frozen=True)
-class Round:
-    """The decisions for a batch of nodes at one depth."""
-
-    ids: Array
-    outcome: Array
-    surveyed: Array  # those of `ids` that looked for a test
-    survey: Survey | None
-
-
 @dataclass
 class Growth:
     """A tree as it was grown, before any pruning, with its decisions on record."""
 
     nodes: Nodes
-    rounds: list[Round] = field(default_factory=list)
-    n_recorded: int = 0
+    outcomes: dict[int, int] = field(default_factory=dict)  # by node
+    surveys: list[Survey] = field(default_factory=list)
+    n_recorded: int = 0  # candidates
 
-    def record(self, batch: Round) -> None:
+    def record(self, ids: Array, outcome: Array, survey: Survey | None = None) -> None:
         if self.n_recorded < MOST_RECORDED:
-            self.rounds.append(batch)
-            self.n_recorded += batch.survey.found.gain.size if batch.survey else 0
+            self.outcomes.update(zip(ids.tolist(), outcome.tolist(), strict=True))
+            if survey:
+                self.surveys.append(survey)
+                self.n_recorded += survey.found.gain.size
 
     def decision(self, node: int) -> Decision:
-        batch = next((each for each in self.rounds if node in each.ids), None)
-        if batch is None:
-            return Decision(Outcome.UNRECORDED)
-        outcome = Outcome(batch.outcome[batch.ids == node][0])
-        places = np.flatnonzero(batch.surveyed == node)
-        if batch.survey is None or not len(places):
-            return Decision(outcome)
-        return batch.survey.decision(places[0], outcome)
+        outcome = Outcome(self.outcomes.get(node, Outcome.UNRECORDED))
+        survey = next((each for each in self.surveys if node in each.ids), None)
+        return survey.decision(node, outcome) if survey else Decision(outcome)
 
 
 class Grower:
@@ -140,31 +129,30 @@ class Grower:
     def _grow_level(self, ids: Array, placed: RowsAtNodes, depth: int) -> Array:
         """Decide on each of these nodes and split the ones that go on. Returns their children."""
         outcome = self.algorithm.stop(self.nodes, ids, depth)
-        places = (outcome == Outcome.SPLIT.value).nonzero()[0]
-        if not len(surveyed := ids[places]):
-            self.growth.record(Round(ids, outcome, surveyed, None))
+        if not len(places := (outcome == Outcome.SPLIT.value).nonzero()[0]):
+            self.growth.record(ids, outcome)
             return np.zeros(0, np.intp)
-        level = Level.of(self.nodes, self.data, surveyed, placed)
-        survey = Survey(self.counter, self.algorithm, level)
-        chosen = self._follow_plan(survey, surveyed, depth)
+        survey = Survey(self.algorithm, Level(self.nodes, self.counter, ids[places], placed))
+        chosen = self._follow_plan(survey, depth)
         outcome[places[chosen == LEAF]] = Outcome.TOLD_TO_STOP.value
         outcome[places[(chosen == LEAF) & (survey.favourite == LEAF)]] = Outcome.NO_TEST.value
-        self.growth.record(Round(ids, outcome, surveyed, survey))
-        places = (chosen != LEAF).nonzero()[0]
-        return self._split(surveyed[places], survey, places, chosen[places])
+        self.growth.record(ids, outcome, survey)
+        return self._split(survey, chosen)
 
-    def _follow_plan(self, survey: Survey, ids: Array, depth: int) -> Array:
+    def _follow_plan(self, survey: Survey, depth: int) -> Array:
         """The favourites, with the plan's choice wherever that is a possible test."""
         chosen = survey.favourite.copy()
         for route, feature in self.plan.items():
             if len(route) == depth:
-                for place in np.flatnonzero(ids == self.nodes.find(route)):
+                for place in np.flatnonzero(survey.ids == self.nodes.find(route)):
                     if feature == LEAF or survey.found.verdict[place, feature] in POSSIBLE:
                         chosen[place] = feature
         return chosen
 
-    def _split(self, ids: Array, survey: Survey, places: Array, feature: Array) -> Array:
-        """Give each node the candidate at its place and feature. Returns the new leaves."""
+    def _split(self, survey: Survey, chosen: Array) -> Array:
+        """Give each node the candidate on its chosen feature. Returns the new leaves."""
+        places = (chosen != LEAF).nonzero()[0]
+        ids, feature = survey.ids[places], chosen[places]
         n_children = np.where(self.counter.is_numeric[feature], 2, self.counter.n_values[feature])
         found, grouping = survey.found, np.full(len(ids), -1)
         if found.groupings and (grouped := found.n_groups[places, feature] > 0).any():
@@ -185,18 +173,6 @@ class Grower:
                 f"{limit:,} fractions. Use C4.5, which stops at small fractions, or set "
                 "max_depth=, or leave out the emptiest columns."
             )
-
-
-def decide(counter: ValueCounter, algorithm: Algorithm, placed: RowsAtNodes) -> Decision:
-    """What an algorithm makes of these rows as one node. It scores them even if it would stop."""
-    nodes = root_of(counter.data, placed := placed.as_one_node())
-    outcome = Outcome(algorithm.stop(nodes, ROOT, 0)[0])
-    if outcome == Outcome.EMPTY:
-        return Decision(outcome)
-    survey = Survey(counter, algorithm, Level.of(nodes, counter.data, ROOT, placed))
-    if outcome == Outcome.SPLIT and survey.favourite[0] == LEAF:
-        outcome = Outcome.NO_TEST
-    return survey.decision(0, outcome)
 
 
 def root_of(data: Dataset, placed: RowsAtNodes) -> Nodes:

@@ -8,7 +8,7 @@ from dtree_lab import measures
 from dtree_lab.data.dataset import Dataset
 from dtree_lab.learn.algorithm import Algorithm
 from dtree_lab.learn.candidates import Candidates, Verdict
-from dtree_lab.learn.counting import ValueCounter
+from dtree_lab.learn.counting import Level, ValueCounter
 from dtree_lab.learn.fit import FittedTree
 from dtree_lab.learn.grow import Plan
 from dtree_lab.learn.nodes import LEAF
@@ -37,9 +37,7 @@ class ID3(Algorithm):
         """A fraction of a row counts as a row, as it does in the textbooks' trees."""
         return self.min_rows - 1 + 2 * MIN_WEIGHT
 
-    def choose(
-        self, found: Candidates, weight: Array, counter: ValueCounter
-    ) -> tuple[Array, Array]:
+    def choose(self, found: Candidates, level: Level) -> tuple[Array, Array]:
         by_ratio = self.criterion == "gain_ratio"
         found.score[:] = measures.ratio(found.gain, found.split_info) if by_ratio else found.gain
         if self.min_gain is not None:

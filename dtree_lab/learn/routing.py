@@ -133,15 +133,6 @@ def send_to_leaves(nodes: Nodes, cells: Array, placed: RowsAtNodes) -> RowsAtNod
     return RowsAtNodes.join(landed)
 
 
-def rows_at(nodes: Nodes, data: Dataset, way: list[int]) -> RowsAtNodes:
-    """The training rows at the end of a way down from the root."""
-    placed = RowsAtNodes.at_root(data.weights)
-    for node in way[1:]:
-        placed = descend(nodes, data.cells, placed)
-        placed = placed.only(placed.at == node)
-    return placed
-
-
 def child_taken(nodes: Nodes, cells: Array, placed: RowsAtNodes) -> Array:
     """The child that each row's value leads to, or -1 if it is missing or has no branch."""
     values = tested_cells(nodes, cells, placed)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtree_lab.learn.candidates import Candidates, Verdict, best_in_runs
-from dtree_lab.learn.counting import Level, ValueCounter, grain_for, sort_keys
+from dtree_lab.learn.counting import Level, grain_for, sort_keys
 from dtree_lab.measures import MIN_WEIGHT, TIE, Array, impurity, without_noise
 
 
@@ -22,15 +22,15 @@ class Scan:
     Weights and deviations are counted in grains.
     """
 
-    def __init__(self, level: Level, counter: ValueCounter, min_side: float) -> None:
-        self.level, self.counter, placed = level, counter, level.placed
+    def __init__(self, level: Level, min_side: float) -> None:
+        self.level, self.counter, placed = level, level.counter, level.placed
         self.size, self.grain = np.bincount(placed.at), grain_for(level.weight.max())
         self.start, self.end = self.size.cumsum() - self.size, self.size.cumsum() - 1
         self.weight = level.weight / self.grain
         self.least = max(min_side - MIN_WEIGHT, MIN_WEIGHT) / self.grain
         self.weights, *self.deviations = (
             _Terms(each / self.grain, placed.at, self.start)
-            for each in [placed.weights, *_deviations(level, counter.data.n_classes)]
+            for each in [placed.weights, *_deviations(level)]
         )
         self.even_sides = None
         if (placed.weights == placed.weights[0]).all():  # so their order does not matter
@@ -110,9 +110,9 @@ class _Terms:
         return terms.cumsum(out=terms).astype(float)
 
 
-def _deviations(level: Level, n_classes: int) -> list[Array]:
+def _deviations(level: Level) -> list[Array]:
     """[entry], for the amounts or for each class: weight x distance from the node's mean."""
-    at, weights = level.placed.at, level.placed.weights
+    at, weights, n_classes = level.placed.at, level.placed.weights, level.counter.data.n_classes
     if level.deviations is not None:
         return [level.deviations]
     if n_classes == 2:  # the two classes' totals are opposite, so one counts for both

@@ -7,15 +7,15 @@ import numpy as np
 from dtree_lab import measures
 from dtree_lab.data.columns import Column
 from dtree_lab.data.dataset import Dataset
-from dtree_lab.learn.algorithm import Algorithm, Decision
+from dtree_lab.learn.algorithm import Algorithm, Decision, Outcome
 from dtree_lab.learn.candidates import all_cuts, midpoints
 from dtree_lab.learn.cart import CART, SQUARED_ERROR
 from dtree_lab.learn.counting import Level, ValueCounter
 from dtree_lab.learn.fit import FittedTree
-from dtree_lab.learn.grow import decide, root_of
+from dtree_lab.learn.grow import Survey, root_of
 from dtree_lab.learn.id3 import ID3
-from dtree_lab.learn.nodes import ABSENT, END, ROOT, Condition, Nodes
-from dtree_lab.learn.routing import RowsAtNodes, child_taken, count_rows, descend, rows_at
+from dtree_lab.learn.nodes import ABSENT, END, LEAF, ROOT, Condition, Nodes
+from dtree_lab.learn.routing import RowsAtNodes, child_taken, count_rows, descend
 from dtree_lab.measures import MIN_WEIGHT, Array, Impurity, total_entropy
 
 
@@ -86,7 +86,11 @@ class Subset:
     @classmethod
     def grown_at(cls, fit: FittedTree, data: Dataset, node: int) -> "Subset":
         """The training rows at a node, shared out as they were when the tree grew."""
-        return cls(data, rows_at(fit.nodes, data, fit.nodes.way_to(node)))
+        placed = RowsAtNodes.at_root(data.weights)
+        for child in fit.nodes.way_to(node)[1:]:
+            placed = descend(fit.nodes, data.cells, placed)
+            placed = placed.only(placed.at == child)
+        return cls(data, placed)
 
     @classmethod
     def reaching(cls, fit: FittedTree, data: Dataset, node: int) -> "Subset":
@@ -152,7 +156,15 @@ class Subset:
         ]
 
     def decision(self, algorithm: Algorithm) -> Decision:
-        return decide(ValueCounter(self.data), algorithm, self.placed)
+        """What an algorithm makes of these rows. It scores them even if it would stop."""
+        outcome = Outcome(algorithm.stop(leaf := self._leaf(), ROOT, 0)[0])
+        if outcome == Outcome.EMPTY:
+            return Decision(outcome)
+        level = Level(leaf, ValueCounter(self.data), ROOT, self.placed.as_one_node())
+        survey = Survey(algorithm, level)
+        if outcome == Outcome.SPLIT and survey.favourite[0] == LEAF:
+            outcome = Outcome.NO_TEST
+        return survey.decision(0, outcome)
 
     def best_split(self, feature: int) -> Split:
         """The test on a feature, with a number cut where it gains most."""
@@ -164,8 +176,9 @@ class Subset:
 
     def cuts(self, feature: int, measure: Impurity | None = None) -> tuple[Array, Array]:
         """Every midpoint between two of a number's values, and the gain of a cut there."""
-        level = Level.of(self._leaf(), self.data, ROOT, self.placed.as_one_node())
-        for counted in ValueCounter(self.data.select([feature])).count(level):
+        counter = ValueCounter(self.data.select([feature]))
+        level = Level(self._leaf(), counter, ROOT, self.placed.as_one_node())
+        for counted in counter.count(level):
             cuts = all_cuts(counted, measure or self._plain_algorithm().measure, 0)
             bins = np.isfinite(cuts.fall).nonzero()[0]
             below, above = counted.value[bins], counted.value[bins + 1]
