@@ -71,7 +71,10 @@ def prune_globally(nodes: Nodes, n_rows: float, errors: float | None) -> None:
     errors = as_subtree[0] if errors is None else errors
     budget = np.sqrt(max(errors * (1 - errors / n_rows), 0))
     n_leaves = nodes.sum_over_leaves(nodes.counts.sum(axis=1) > MIN_WEIGHT)
-    ids, low, high = _spans(nodes, as_leaf - as_subtree <= budget)
+    ids, (left, width) = nodes.questions(), nodes.spans()
+    ids = ids[(as_leaf - as_subtree)[ids] <= budget]
+    ids = ids[left[ids].argsort(kind="stable")]  # in reading order
+    low, high = left[ids], left[ids] + width[ids]  # the range of leaves that is below each
     extra, saved = (as_leaf - as_subtree)[ids], n_leaves[ids] - 1
     while (affordable := (extra <= budget) & (saved > 0)).any():
         price = np.where(affordable, extra / np.maximum(saved, 1), np.inf)
@@ -86,14 +89,6 @@ def prune_globally(nodes: Nodes, n_rows: float, errors: float | None) -> None:
             extra[:place][holds_it] -= extra[place]
             saved[:place][holds_it] -= saved[place]
             saved[place : low.searchsorted(high[place])] = 0
-
-
-def _spans(nodes: Nodes, keep: Array) -> tuple[Array, Array, Array]:
-    """The kept inner nodes in reading order, and the range of leaves that is below each."""
-    ids, (low, width) = nodes.questions(), nodes.spans()
-    ids = ids[keep[ids]]
-    ids = ids[low[ids].argsort(kind="stable")]
-    return ids, low[ids], low[ids] + width[ids]
 
 
 def merge_leaves(fit: FittedTree) -> None:

@@ -123,35 +123,24 @@ class PessimisticPruner:
     def prune(self, weights: Array) -> None:
         """Prune the tree that grew from the rows with `weights[row]`."""
         levels = self._levels(ROOT, RowsAtNodes.at_root(weights))
-        while levels:
-            status.report(f"Pruning, with {len(levels)} levels to go.")
-            raised, child, placed = self._prune_level(*levels.pop())
-            if len(raised):
-                self.after_raising(raised, child, placed, len(levels))
-                self._prune_again(raised, placed)
+        for depth in reversed(range(len(levels))):
+            status.report(f"Pruning, with {depth + 1} levels to go.")
+            is_first_review = True
+            while len(levels) > depth:
+                ids, placed = levels.pop()
+                self.fit.apply(review := self._review(ids, placed))
+                if (raised := review.action == Action.RAISE.value).any():
+                    if is_first_review:
+                        self.after_raising(ids[raised], review.child[raised], placed, depth)
+                    # Raised subtrees hold other rows than before, so they are pruned afresh.
+                    levels += self._levels(ids[raised], placed, recount=True)
+                is_first_review = False
 
     def prune_without_raising(self) -> None:
         """Only keep or cut, which takes the counts alone and no rows."""
         for ids in reversed(list(self.nodes.levels())):
             if len(ids := self.nodes.inner(ids)):
                 self.fit.apply(self._review(ids, None))
-
-    def _prune_again(self, ids: Array, placed: RowsAtNodes) -> None:
-        """Raised subtrees hold other rows than before, so they are counted and pruned afresh."""
-        levels = self._levels(ids, placed, recount=True)
-        while levels:
-            raised, _, placed = self._prune_level(*levels.pop())
-            if len(raised):
-                levels += self._levels(raised, placed, recount=True)
-
-    def _prune_level(self, ids: Array, placed: RowsAtNodes) -> tuple[Array, Array, RowsAtNodes]:
-        """Returns the nodes that a child replaced, those children, and the rows at the nodes."""
-        review = self._review(ids, placed)
-        self.fit.apply(review)
-        raised = review.action == Action.RAISE.value
-        if raised.any():
-            placed = placed.reaching(ids[raised], len(self.nodes))
-        return ids[raised], review.child[raised], placed
 
     def _levels(
         self, ids: Array, placed: RowsAtNodes, recount: bool = False
