@@ -13,8 +13,8 @@ from dtree_lab.learn.fit import Action, FittedTree
 from dtree_lab.learn.subset import Split, Subset
 from dtree_lab.measures import MIN_WEIGHT
 from dtree_lab.views import reasons, words
-from dtree_lab.views.formula import Fraction, Step, Term, Word, Working
-from dtree_lab.views.writer import Writer, present, printed_shares, share
+from dtree_lab.views.formula import Fraction, Step, Term, Working
+from dtree_lab.views.writer import Writer, named, present, printed_shares, share
 
 
 def of_node(writer: Writer, rows: Subset) -> Working:
@@ -115,7 +115,7 @@ def _one_line(writer: Writer, split: Split) -> Step:
     if split.has_amounts:
         errors = split.squared_errors
         terms = writer.series(" + ", [Term((writer.number(e),), n) for n, e in enumerate(errors)])
-        subject = ("SE(", Word(_name(split)), ")")
+        subject = named("SE({})", _name(split))
         return writer.line("", subject, terms, errors.sum(), sum(map(writer.rounded, errors)))
     scores = split.scores(writer.measure)
     step = replace(writer.remainder(split, scores, _name(split)), say="")
@@ -165,12 +165,12 @@ def _amounts(writer: Writer, split: Split) -> list[Step]:
     for n in present(sizes)[: writer.most_terms]:
         label, mean = words.answer(split.feature, split.branches[n]), writer.number(split.means[n])
         say = f"Branch {label} ({plural(sizes[n], 'row')}, mean {mean}):"
-        subject = (Term(("SE(", Word(label), ")"), n),)
+        subject = (Term(named("SE({})", label), n),)
         steps.append(Step(say, subject, (), writer.number(split.squared_errors[n])))
     added = replace(_one_line(writer, split), subject=("SE(after)",), say="Add up the branches:")
     total = show_weight(sizes.sum() + split.unknown)
     terms = (f"({writer.number(before)} − {writer.number(after)}) / {total}",)
     by_hand = (writer.rounded(before) - writer.rounded(after)) / max(float(total), MIN_WEIGHT)
     say = "The fall in squared error, for each row:"
-    fall = ("Fall(", Word(str(split.feature.name)), ")")
+    fall = named("Fall({})", split.feature.name)
     return [*steps, added, writer.line(say, fall, terms, scores.gain, by_hand)]

@@ -1,5 +1,6 @@
 """Lines of arithmetic from counts to scores, in the notation of one book."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -23,40 +24,29 @@ from dtree_lab.views.formula import (
     joined,
 )
 
-FEATURE = Word("")  # where a symbol takes the feature's name
-
 
 @dataclass(frozen=True)
 class Notation:
-    """One book's symbols."""
+    """One book's symbols. {} stands for the feature's name, and _{} and _R are subscripts."""
 
     entropy: str
     rows: str
-    remainder: Tokens
-    gain: Tokens
-    split_info: Tokens
-    gain_ratio: Tokens
-    gini_index: Tokens
-
-
-def _of(name: str) -> Tokens:
-    return (f"{name}(D, ", FEATURE, ")")
+    remainder: str
+    gain: str
+    split_info: str
+    gain_ratio: str
+    gini_index: str
 
 
 NOTATIONS = {
     "course": Notation(
-        "H", "S", ("H(S | ", FEATURE, ")"), ("Gain(", FEATURE, ")"), ("SplitInfo(", FEATURE, ")"),
-        ("GainRatio(", FEATURE, ")"), ("Gini(S | ", FEATURE, ")"),
+        "H", "S", "H(S | {})", "Gain({})", "SplitInfo({})", "GainRatio({})", "Gini(S | {})"
     ),
     "zhou": Notation(
-        "Ent", "D", ("Ent(D | ", FEATURE, ")"), _of("Gain"), ("IV(", FEATURE, ")"),
-        _of("Gain_ratio"), _of("Gini_index"),
+        "Ent", "D", "Ent(D | {})", "Gain(D, {})", "IV({})", "Gain_ratio(D, {})", "Gini_index(D, {})"
     ),
-    "li": Notation(
-        "H", "D", ("H(D | ", FEATURE, ")"), _of("g"), ("H", Sub(FEATURE), "(D)"),
-        ("g", Sub("R"), *_of("")), _of("Gini"),
-    ),
-}  # fmt: skip
+    "li": Notation("H", "D", "H(D | {})", "g(D, {})", "H_{}(D)", "g_R(D, {})", "Gini(D, {})"),
+}
 
 
 @dataclass(frozen=True)
@@ -126,7 +116,7 @@ class Writer:
             Term((share(sizes[n], sizes.sum()), f" × {self.number(impurities[n])}"), branch=n)
             for n in present(sizes)
         ]
-        others = {"gini": self.symbols.gini_index, "error": ("Error(S | ", FEATURE, ")")}
+        others = {"gini": self.symbols.gini_index, "error": "Error(S | {})"}
         subject = named(others.get(self.criterion, self.symbols.remainder), name)
         by_hand = printed_shares(sizes) @ [self.rounded(each) for each in impurities]
         say = "Weight each branch by its share of the rows:"
@@ -174,7 +164,7 @@ class Writer:
             terms = (share(weights[0], weights.sum()), " × (", *terms, ")")
             by_hand *= printed_shares(weights)[0]
         is_entropy = self.measure is measures.total_entropy
-        symbol = self.symbols.gain if is_entropy else ("Fall(", FEATURE, ")")
+        symbol = self.symbols.gain if is_entropy else "Fall({})"
         return self.line(say, named(symbol, split.feature.name), terms, scores.gain, by_hand)
 
     def _ratio(self, split: Split, gain: float, info: float) -> list[Step]:
@@ -206,9 +196,11 @@ def printed_shares(weights: Array) -> Array:
     return np.array([float(show_weight(weight)) / whole for weight in weights])
 
 
-def named(symbol: Tokens, name: Any) -> Tokens:
-    spellings: dict[Token, Token] = {FEATURE: Word(str(name)), Sub(FEATURE): Sub(Word(str(name)))}
-    return tuple(spellings.get(token, token) for token in symbol)
+def named(symbol: str, name: Any) -> Tokens:
+    """One of a `Notation`'s symbols, for this feature."""
+    word = Word(str(name))
+    tokens: dict[str, Token] = {"{}": word, "_{}": Sub(word), "_R": Sub("R")}
+    return tuple(tokens.get(part, part) for part in re.split(r"(_?\{\}|_R)", symbol))
 
 
 def present(weights: Array) -> list[int]:
