@@ -55,12 +55,12 @@ def outline(
     narrow = narrow and sizes[top] > most
     shown, answers = _unfolded(nodes, most, top, through, narrow), fit.labels()
     impurities = fit.impurities() / np.maximum(nodes.counts.sum(axis=1), MIN_WEIGHT)
-    leaf = _Leaves(nodes.counts, impurities, answers, schema.classes, fit.algorithm.criterion).box
+    classes, criterion = schema.classes, fit.algorithm.criterion
     boxes: list[Box] = []
     queue = deque([(top, -1)])
     while queue:
         node, parent = queue.popleft()
-        box = leaf(node)
+        box = _leaf(node, nodes.counts, impurities, answers[node], classes, criterion)
         if parent >= 0:
             condition = nodes.condition(boxes[parent].node, node)
             box = _below(box, parent, schema.features[condition.feature], condition)
@@ -69,7 +69,10 @@ def outline(
             box = replace(box, question=f"{schema.names[nodes.feature[node]]}?", folded=folded)
         queue += [(child, len(boxes)) for child in shown.get(node, [])]
         boxes.append(box)
-    return boxes + _other_branches(nodes, boxes, shown)
+    for place, box in enumerate(boxes.copy()):
+        if box.node in shown and (hidden := {*nodes.children_of(box.node)} - {*shown[box.node]}):
+            boxes.append(_the_rest(place, box, nodes.counts[sorted(hidden)]))
+    return boxes
 
 
 def stump(
@@ -83,10 +86,11 @@ def stump(
     scores = split.scores(MEASURES[criterion])
     labels = first_best(np.where(counts.any(axis=1, keepdims=True), counts, counts[0]))
     impurities = np.append(scores.before, scores.branches)
-    leaf = _Leaves(counts, impurities, labels, classes, criterion).box
-    boxes = [root := replace(leaf(0), question=f"{split.feature.name}?")]
+    root = _leaf(0, counts, impurities, labels[0], classes, criterion)
+    boxes = [root := replace(root, question=f"{split.feature.name}?")]
     for n, condition in enumerate(split.branches[:most], 1):
-        boxes.append(_below(leaf(n), 0, split.feature, condition))
+        leaf = _leaf(n, counts, impurities, labels[n], classes, criterion)
+        boxes.append(_below(leaf, 0, split.feature, condition))
     if len(split.branches) > most:
         boxes.append(_the_rest(0, root, split.counts[most:]))
     if split.unknown > MIN_WEIGHT:
@@ -96,27 +100,20 @@ def stump(
     return boxes
 
 
-@dataclass(frozen=True)
-class _Leaves:
-    """What nodes would show as leaves. The arrays are [node], from the root."""
-
-    counts: Array
-    impurities: Array
-    answers: Array
-    classes: Sequence[Any]  # none for amounts
-    criterion: str
-
-    def box(self, node: int) -> Box:
-        counts, measure = tuple(self.counts[node].tolist()), words.WORDING[self.criterion]
-        mixed, label = self.impurities[node], None
-        if self.classes:
-            figure, label = "0" if mixed < MIN_WEIGHT else f"{mixed:.2f}", int(self.answers[node])
-            name = self.classes[label]
-            answer = f"{name} (tie)" if words.tied_classes(counts, self.classes) else str(name)
-        else:
-            figure = words.mean(mixed, self.impurities[0])
-            answer = words.mean(self.answers[node], self.impurities[0] ** 0.5)
-        return Box(node, -1, "", "", counts, measure, f"{measure.symbol} {figure}", answer, label)
+def _leaf(
+    node: int, counts: Array, impurities: Array, answer: Any, classes: Sequence[Any], criterion: str
+) -> Box:
+    """What a node would show as a leaf. The arrays are [node], and amounts have no classes."""
+    own, measure = tuple(counts[node].tolist()), words.WORDING[criterion]
+    mixed, label = impurities[node], None
+    if classes:
+        figure, label = "0" if mixed < MIN_WEIGHT else f"{mixed:.2f}", int(answer)
+        said = (
+            f"{classes[label]} (tie)" if words.tied_classes(own, classes) else str(classes[label])
+        )
+    else:
+        figure, said = words.mean(mixed, impurities[0]), words.mean(answer, impurities[0] ** 0.5)
+    return Box(node, -1, "", "", own, measure, f"{measure.symbol} {figure}", said, label)
 
 
 def _below(box: Box, parent: int, feature: Column, condition: Condition) -> Box:
@@ -156,12 +153,3 @@ def _unfolded(
         shown[node] = children
         queue += children
     return shown
-
-
-def _other_branches(nodes: Nodes, boxes: list[Box], shown: dict[int, list[int]]) -> list[Box]:
-    extra = []
-    for place, box in enumerate(boxes):
-        if box.node in shown and len(shown[box.node]) < nodes.n_children[box.node]:
-            hidden = sorted(set(nodes.children_of(box.node)) - set(shown[box.node]))
-            extra.append(_the_rest(place, box, nodes.counts[hidden]))
-    return extra

@@ -1,6 +1,6 @@
 """Why the grower and the pruners did what they did: a whole sentence for each reason code."""
 
-from typing import Any, assert_never
+from typing import assert_never
 
 import numpy as np
 
@@ -109,11 +109,10 @@ def why_it_won(decision: Decision, schema: Schema, algorithm: Algorithm) -> str:
     return f"{name} has the highest {measure}, {figure}."
 
 
-def why_it_stopped(
-    outcome: Outcome, counts: Array, answer: Any, schema: Schema, algorithm: Algorithm
-) -> str:
+def why_a_leaf(fit: FittedTree, node: int) -> str:
     """Why a node is a leaf, and why it answers as it does."""
-    match outcome:
+    counts, answer = fit.nodes.counts[node], said(fit, fit.labels()[node])
+    match outcome := fit.growth.decision(node).outcome:
         case Outcome.EMPTY:
             return f"No rows come here, so this leaf takes its parent's answer: {answer}."
         case Outcome.PURE if counts.sum() - counts.max() < MIN_WEIGHT:
@@ -121,7 +120,7 @@ def why_it_stopped(
         case Outcome.PURE:
             reason = "Almost all of these rows agree."
         case Outcome.TOO_SMALL:
-            least = plural(algorithm.min_rows, "row")
+            least = plural(fit.algorithm.min_rows, "row")
             reason = f"There are too few rows for two branches of {least}."
         case Outcome.TOO_DEEP:
             reason = "The depth limit is reached."
@@ -135,20 +134,15 @@ def why_it_stopped(
             reason = "There is no record of why this node is a leaf."
         case _:
             assert_never(outcome)
-    return f"{reason} {_why_it_answers(counts, answer, schema)}"
+    return f"{reason} {_why_it_answers(counts, answer, fit.schema)}"
 
 
-def why_a_leaf(fit: FittedTree, node: int) -> str:
-    outcome, answer = fit.growth.decision(node).outcome, said(fit, fit.labels()[node])
-    return why_it_stopped(outcome, fit.nodes.counts[node], answer, fit.schema, fit.algorithm)
-
-
-def _why_it_answers(counts: Array, answer: Any, schema: Schema) -> str:
+def _why_it_answers(counts: Array, answer: str, schema: Schema) -> str:
     if schema.target.is_numeric:
         return f"The leaf answers the mean of its rows: {answer}."
-    if str(answer) in map(str, tied := tied_classes(counts, schema.classes)):
+    if answer in map(str, tied := tied_classes(counts, schema.classes)):
         return f"The classes {listing(tied)} tie, and the first is taken: {answer}."
-    if str(answer) == str(schema.classes[counts.argmax()]):
+    if answer == str(schema.classes[counts.argmax()]):
         return f"The majority decides: {answer}."
     return f"The answer that costs least is {answer}."
 
