@@ -5,7 +5,6 @@ They are cached, since most of them are the same in the next frame.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -23,39 +22,26 @@ TITLE, BRANCH, DETAIL, BRIEF = 15, 14, 12, 22  # font sizes
 SQUEEZE = 1.35  # a brief label may be this much too wide, and is then drawn with narrower letters
 
 
-@dataclass(frozen=True)
-class Drawn:
-    """A box, and how it is shown in one frame."""
-
-    box: Box
-    classes: tuple[str, ...]  # none in a regression tree
-    longest: float  # ems; the whole of a longer label is in its tooltip
-    lit: str | None = None  # a tag for its branch, if that is lit
-    is_focus: bool = False
-    is_changed: bool = False
-    is_waiting: bool = False
-
-
 @lru_cache(maxsize=4096)
-def width_of(drawn: Drawn) -> float:
-    box, counts = drawn.box, "".join(f"●{count} " for _, count in _counts(drawn))
-    details = [f"{counts} {box.impurity}", box.folded] if drawn.classes else _amounts(box)
-    title = ems(clip(box.title, drawn.longest)) * TITLE * 1.08  # bold letters are wider
-    label = ems(f"{clip(box.branch, drawn.longest)} {drawn.lit or ''}") * BRANCH
+def width_of(box: Box) -> float:
+    counts = "".join(f"●{count} " for _, count in _counts(box))
+    details = [f"{counts} {box.impurity}", box.folded] if box.classes else _amounts(box)
+    title = ems(clip(box.title, box.longest)) * TITLE * 1.08  # bold letters are wider
+    label = ems(f"{clip(box.branch, box.longest)} {box.lit or ''}") * BRANCH
     detail = max(map(ems, details)) * DETAIL
-    widest = max(title + 12, 1.12 * label if drawn.lit else label, detail + 10)
+    widest = max(title + 12, 1.12 * label if box.lit else label, detail + 10)
     return 8.0 * math.ceil(widest / 8)  # in steps, so that most edits keep the same layout
 
 
 @lru_cache(maxsize=2048)
-def branch(drawn: Drawn, parent_x: float, parent_y: float, room: float) -> Markup:
+def branch(box: Box, parent_x: float, parent_y: float, room: float) -> Markup:
     """From the parent's foot to the label. With any `room`, it has a brief twin and a grip."""
-    label, top = drawn.box.branch, round(parent_y + HEIGHT)
+    label, top = box.branch, round(parent_y + HEIGHT)
     bend = round(-0.35 * top)
     curve = f"M{parent_x:.1f} {top}C{parent_x:.1f} {top + bend} 0 {-20 - bend} 0 -20"
     way = {"d": curve, "fill": "none"}
-    colour, thickness, weight = (FAINT, 1.3, None) if drawn.lit is None else (ACCENT, 3, 700)
-    full = [clip(label, drawn.longest), drawn.lit and tag("tspan", " ", drawn.lit, fill=ACCENT)]
+    colour, thickness, weight = (FAINT, 1.3, None) if box.lit is None else (ACCENT, 3, 700)
+    full = [clip(label, box.longest), box.lit and tag("tspan", " ", box.lit, fill=ACCENT)]
     parts = [
         tag("title", label),
         tag("path", stroke=colour, stroke_width=thickness, **way),
@@ -69,17 +55,16 @@ def branch(drawn: Drawn, parent_x: float, parent_y: float, room: float) -> Marku
 
 
 @lru_cache(maxsize=2048)
-def node(drawn: Drawn, width: float, room: float) -> Markup:
+def node(box: Box, width: float, room: float) -> Markup:
     """With any `room`, its title has a short, large twin, to show when the tree is small."""
-    box, classes = drawn.box, drawn.classes
-    tip = [box.branch, box.title, words.class_counts(box.counts, classes), box.impurity]
-    title = text(0, 18 if classes else 15, clip(box.title, drawn.longest), TITLE, font_weight=600)
-    star = text(width / 2 - 2, 5, "✱", TITLE, fill=CHANGED) if drawn.is_changed else None
-    full = tag("g", title, tag("g", _details(drawn), class_="dl-fine"), star, class_="dl-full")
-    parts = [tag("title", " · ".join(filter(None, tip))), *_frame(drawn, width, 23, 5), full]
+    tip = [box.branch, box.title, words.class_counts(box.counts, box.classes), box.impurity]
+    title = text(0, 18 if box.classes else 15, clip(box.title, box.longest), TITLE, font_weight=600)
+    star = text(width / 2 - 2, 5, "✱", TITLE, fill=CHANGED) if box.is_changed else None
+    full = tag("g", title, tag("g", _details(box), class_="dl-fine"), star, class_="dl-full")
+    parts = [tag("title", " · ".join(filter(None, tip))), *_frame(box, width, 23, 5), full]
     if room:
-        frame = _frame(drawn, max(width, min(ems(box.title) * BRIEF + 12, room)), 33, 7)
-        short = _brief(25 if classes else 31, box.title, room - 6)
+        frame = _frame(box, max(width, min(ems(box.title) * BRIEF + 12, room)), 33, 7)
+        short = _brief(25 if box.classes else 31, box.title, room - 6)
         parts.append(tag("g", frame, short, class_="dl-brief", display="none"))
     return join(parts)
 
@@ -91,47 +76,45 @@ def _brief(y: float, label: str, room: float) -> Markup:
     return text(0, y, short, BRIEF, textLength=length, lengthAdjust="spacingAndGlyphs")
 
 
-def _frame(drawn: Drawn, width: float, bar_y: float, bar_height: float) -> list[Markup]:
+def _frame(box: Box, width: float, bar_y: float, bar_height: float) -> list[Markup]:
     """The box, tinted if it is a leaf, with its classes' shares as a bar."""
-    box, classes = drawn.box, drawn.classes
-    own, corner = (FAINT, 4) if box.question else (theme.colour(box.label or 0, classes), 12)
-    picked = ACCENT if drawn.is_focus else CHANGED if drawn.is_changed else None
+    own, corner = (FAINT, 4) if box.question else (theme.colour(box.label or 0, box.classes), 12)
+    picked = ACCENT if box.is_focus else CHANGED if box.is_changed else None
     edge: dict[str, Any] = {"stroke": picked or own, "stroke_width": 3.5 if picked else 1.5}
-    dashes, area = "5 3" if drawn.is_waiting or box.folded else None, (-width / 2, 0, width, HEIGHT)
+    dashes, area = "5 3" if box.is_waiting or box.folded else None, (-width / 2, 0, width, HEIGHT)
     parts = [rect(*area, PAPER, rx=corner, stroke_dasharray=dashes, **edge)]
     if not box.question:
         parts.append(rect(*area, own, rx=corner, opacity=0.22))
-    if classes:
-        parts.append(_class_bar(drawn, bar_y, width - 12, bar_height))
+    if box.classes:
+        parts.append(_class_bar(box, bar_y, width - 12, bar_height))
     return parts
 
 
-def _class_bar(drawn: Drawn, y: float, width: float, height: float) -> Markup:
+def _class_bar(box: Box, y: float, width: float, height: float) -> Markup:
     """The classes' shares, side by side."""
-    x, total, parts = -width / 2, sum(drawn.box.counts), []
-    for label, count in enumerate(drawn.box.counts):
+    x, total, parts = -width / 2, sum(box.counts), []
+    for label, count in enumerate(box.counts):
         if count > MIN_WEIGHT:
             length = width * count / total
-            parts.append(rect(x, y, length, height, theme.colour(label, drawn.classes)))
+            parts.append(rect(x, y, length, height, theme.colour(label, box.classes)))
             x += length
     return join(parts) or rect(x, y, width, height, FAINT, opacity=0.25)
 
 
-def _details(drawn: Drawn) -> list[Markup]:
-    if not drawn.classes:
-        rows, impurity = _amounts(drawn.box)
+def _details(box: Box) -> list[Markup]:
+    if not box.classes:
+        rows, impurity = _amounts(box)
         return [text(0, 29, rows, DETAIL), text(0, 42, impurity, DETAIL)]
-    counts = [[shape, count, " "] for shape, count in _counts(drawn)]
-    return [text(0, 41, drawn.box.folded or [counts, NBSP, drawn.box.impurity], DETAIL)]
+    counts = [[shape, count, " "] for shape, count in _counts(box)]
+    return [text(0, 41, box.folded or [counts, NBSP, box.impurity], DETAIL)]
 
 
-def _counts(drawn: Drawn) -> list[tuple[Markup | None, str]]:
+def _counts(box: Box) -> list[tuple[Markup | None, str]]:
     """The shape and count of each class present or, of many classes, the count of all the rows."""
-    counts = drawn.box.counts
-    present = [label for label in range(len(drawn.classes)) if counts[label] > MIN_WEIGHT]
+    present = [label for label in range(len(box.classes)) if box.counts[label] > MIN_WEIGHT]
     if not 0 < len(present) <= 3:
-        return [(None, plural(sum(counts), "row"))]
-    return [(_shape(label, drawn.classes), show_weight(counts[label])) for label in present]
+        return [(None, plural(sum(box.counts), "row"))]
+    return [(_shape(label, box.classes), show_weight(box.counts[label])) for label in present]
 
 
 def _shape(label: int, classes: Sequence[Any]) -> Markup:

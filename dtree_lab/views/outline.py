@@ -32,6 +32,13 @@ class Box:
     label: int | None = None  # the answer's class
     folded: str = ""  # what is hidden below it
     step: str = ""  # the branch again, but the same wherever a threshold moves
+    # How it is shown in one frame, which `tree_svg` fills in:
+    classes: tuple[str, ...] = ()  # none in a regression tree
+    longest: float = 0  # ems; the whole of a longer label is in its tooltip
+    lit: str | None = None  # a tag for its branch, if that is lit
+    is_focus: bool = False
+    is_changed: bool = False
+    is_waiting: bool = False
 
     @property
     def title(self) -> str:

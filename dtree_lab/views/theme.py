@@ -107,12 +107,10 @@ def text(
     return tag("text", words, **place, font_size=size, text_anchor=anchor, **attributes)
 
 
-def rect(
-    x: float, y: float, width: float, height: float, fill: str, *children: Any, **attributes: Any
-) -> Markup:
+def rect(x: float, y: float, width: float, height: float, fill: str, **attributes: Any) -> Markup:
     place = {"x": round(x, 1), "y": round(y, 1)}
     size = {"width": round(max(width, 0), 1), "height": round(max(height, 0), 1)}
-    return tag("rect", *children, **place, **size, style=f"fill:{fill}", **attributes)
+    return tag("rect", **place, **size, style=f"fill:{fill}", **attributes)
 
 
 def translate(x: float, y: float) -> str:

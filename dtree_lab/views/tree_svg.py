@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from dtree_lab.data.wording import plural
 from dtree_lab.views import box_svg, engine, theme
-from dtree_lab.views.box_svg import BRIEF, DETAIL, HEIGHT, PITCH, Drawn
+from dtree_lab.views.box_svg import BRIEF, DETAIL, HEIGHT, PITCH
 from dtree_lab.views.markup import NBSP, Picture, join, tag
 from dtree_lab.views.outline import Box
 from dtree_lab.views.plot import row_mark
@@ -58,20 +58,23 @@ def tree_svg(
     """
     marks, names = marks or Highlights(), tuple(map(str, classes))
     longest = LONGEST_IN_A_LAB if live else LONGEST_IN_A_STILL
-    unmarked = [Drawn(box, names, longest, marks.lit.get(box.node)) for box in boxes]
-    spots = _spots(unmarked, live, marks.number)
+    boxes = [
+        replace(box, classes=names, longest=longest, lit=marks.lit.get(box.node))
+        for box in (boxes if live else map(_numbered, boxes))
+    ]
+    spots = _spots(boxes, live, marks.number)
     hidden, faint = _below(boxes, marks.waiting), _below(boxes, marks.cut)
     branches, nodes, rows = [], [], []
     for place in sorted(set(range(len(boxes))) - hidden):
-        box, spot, drawn = boxes[place], spots[place], _marked(boxes[place], names, longest, marks)
+        box, spot = _marked(boxes[place], marks), spots[place]
         is_dim = place in faint or (marks.dim_others and box.node not in marks.lit)
         at = {"transform": translate(spot.x, spot.y), "opacity": 0.35 if is_dim else None}
         if place:
             parent = spots[box.parent]
-            line = box_svg.branch(drawn, parent.x - spot.x, parent.y - spot.y, spot.room)
+            line = box_svg.branch(box, parent.x - spot.x, parent.y - spot.y, spot.room)
             branches.append(tag("g", line, data_branch=box.node, data_key=f"to{spot.route}", **at))
-        at |= {"data_folded": drawn.box.folded or None}
-        shape = box_svg.node(drawn, spot.width, spot.room)
+        at |= {"data_folded": box.folded or None}
+        shape = box_svg.node(box, spot.width, spot.room)
         nodes.append(tag("g", shape, data_node=box.node, data_key=spot.route, **at))
         rows += _rows(marks.rows.get(box.node, ()), spot, names)
     width = max(spot.x + spot.width / 2 for spot in spots) + MARGIN
@@ -91,7 +94,7 @@ def with_key(boxes: list[Box], classes: Sequence[Any], marks: Highlights | None 
     if folded := [box.node for box in boxes if box.folded and box.node >= 0]:
         hint = Markup("Dashed nodes are folded: <code>tree.show({})</code> opens one.")
         key.append(hint.format(folded[0]))
-    picture = tree_svg(_numbered(boxes), classes, marks, live=False)
+    picture = tree_svg(boxes, classes, marks, live=False)
     if picture.width > NARROWEST_OUTPUT:
         key.append("On a small screen, scroll sideways to see the whole tree.")
     scrolling = tag("div", picture.still(), style="overflow:auto;max-height:720px")
@@ -100,23 +103,21 @@ def with_key(boxes: list[Box], classes: Sequence[Any], marks: Highlights | None 
 
 def standalone(boxes: list[Box], classes: Sequence[Any]) -> Picture:
     """The drawing for a file, with its key inside it."""
-    tree = tree_svg(_numbered(boxes), classes, live=False)
+    tree = tree_svg(boxes, classes, live=False)
     key = as_picture(theme.legend(classes) + tag("div", boxes[0].measure.key))
     body = tree.body + tag("g", key.body, transform=translate(MARGIN, tree.height))
     width = max(tree.width, key.width + 2 * MARGIN)
     return Picture(width, tree.height + key.height + MARGIN, body, tree.description)
 
 
-def _numbered(boxes: list[Box]) -> list[Box]:
+def _numbered(box: Box) -> Box:
     """Where nothing can be clicked, a folded node gives the number that `show` takes."""
-    return [
-        replace(box, folded=f"#{box.node}: {box.folded}") if box.folded and box.node >= 0 else box
-        for box in boxes
-    ]
+    has_number = box.folded and box.node >= 0
+    return replace(box, folded=f"#{box.node}: {box.folded}") if has_number else box
 
 
-def _spots(drawn: list[Drawn], live: bool, number: int) -> list[Spot]:
-    boxes, widths = [each.box for each in drawn], tuple(map(box_svg.width_of, drawn))
+def _spots(boxes: list[Box], live: bool, number: int) -> list[Spot]:
+    widths = tuple(map(box_svg.width_of, boxes))
     x = [MARGIN + at for at in engine.centres(tuple(box.parent for box in boxes), widths)]
     depths, routes = [0], [f"{number}/" if number and live else "/"]
     for box in boxes[1:]:
@@ -148,12 +149,12 @@ def _below(boxes: list[Box], nodes: Collection[int]) -> set[int]:
     return places
 
 
-def _marked(box: Box, classes: tuple[str, ...], longest: float, marks: Highlights) -> Drawn:
+def _marked(box: Box, marks: Highlights) -> Box:
     is_waiting, is_changed = box.node in marks.waiting, box.node in marks.changed
     if is_waiting or box.node in marks.cut:
         box = replace(box, question="…" if is_waiting else "", folded="")
-    lit, is_focus = marks.lit.get(box.node), box.node == marks.focus
-    return Drawn(box, classes, longest, lit, is_focus, is_changed, is_waiting)
+    is_focus = box.node == marks.focus
+    return replace(box, is_focus=is_focus, is_changed=is_changed, is_waiting=is_waiting)
 
 
 def _rows(rows: Sequence[tuple[Any, int]], spot: Spot, classes: Sequence[Any]) -> list[Markup]:
