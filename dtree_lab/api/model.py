@@ -124,7 +124,8 @@ class Model(ABC):
         """
         named = self._named([rows] if isinstance(rows, Mapping | pd.Series) else rows, options)
         cells = encode_rows(self.schema, named)
-        weights, asked = row_weights(as_frame(named), options.get("weights")), np.zeros(len(cells))
+        weights, _ = row_weights(as_frame(named), options.get("weights"))
+        asked = np.zeros(len(cells))
         for some, batch in batches(cells):
             asked += self.asked(batch) @ weights[some]
         usage = pd.Series(asked / (weights.sum() or 1), self.features, name="usage")

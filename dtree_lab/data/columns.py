@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, Literal
 
 import numpy as np
@@ -62,13 +63,12 @@ def encode_column(cells: pd.Series, kind: Kind | None = None) -> tuple[Column, A
     elif dtype.kind == "f":
         kind = kind or "number"
     if kind == "number" and dtype.kind in "fiub":
-        return Column(name, unit=_unit(cells)), _finite(
-            cells, cells.to_numpy(float, na_value=np.nan)
-        )
+        return _numeric_column(cells, cells.to_numpy(float, na_value=np.nan))
 
     places, distinct = _distinct(cells)
     if kind != "category":
-        numbers = _numbers(distinct)
+        # As far as the first value that is not a number.
+        numbers: list[Any] = list(takewhile(lambda n: n is not None, map(as_number, distinct)))
         if len(numbers) < len(distinct) and kind == "number":
             word = distinct[len(numbers)]
             row = cells.index[int(np.argmax(places == len(numbers)))]
@@ -76,7 +76,7 @@ def encode_column(cells: pd.Series, kind: Kind | None = None) -> tuple[Column, A
         if len(numbers) == len(distinct):
             present = {number for number in numbers if number == number}
             if kind == "number" or not (are_codes(present) or zeros_matter(distinct, len(present))):
-                return Column(name, unit=_unit(cells)), _finite(cells, _spread(numbers, places))
+                return _numeric_column(cells, _spread(numbers, places))
             distinct = [None if np.isnan(n) else v for v, n in zip(distinct, numbers, strict=True)]
     values, codes = _categories(distinct)
     return Column(name, values), _spread(codes, places)
@@ -152,17 +152,6 @@ def _distinct(cells: pd.Series) -> tuple[Array, list[Any]]:
     return places, list(distinct.tolist())
 
 
-def _numbers(distinct: Sequence[Any]) -> list[float]:
-    """The values as numbers, as far as the first that is not one."""
-    numbers = []
-    for value in distinct:
-        number = as_number(value)
-        if number is None:
-            break
-        numbers.append(number)
-    return numbers
-
-
 def are_codes(numbers: set[float], most: int = MOST_CODES) -> bool:
     """Whether the numbers fill 0..k or 1..k, with few values. No numbers at all count too."""
     size = len(numbers)
@@ -193,8 +182,8 @@ def _spread(per_value: Sequence[float], places: Array) -> Array:
     return np.array([*per_value, np.nan])[places]
 
 
-def _finite(cells: pd.Series, numbers: Array) -> Array:
+def _numeric_column(cells: pd.Series, numbers: Array) -> tuple[Column, Array]:
     if np.isinf(numbers).any():
         row = cells.index[int(np.isinf(numbers).argmax())]
         raise ValueError(f"Column {cells.name!r} has a too large or infinite number in row {row}.")
-    return numbers
+    return Column(cells.name, unit=_unit(cells)), numbers

@@ -25,15 +25,23 @@ class ColumnOptions(TypedDict, total=False):
     weights: Weights
 
 
-def row_weights(frame: pd.DataFrame, weights: Weights, target: Hashable = None) -> Array:
-    """A weight for every row, from a column or as given. Ones, if there are none."""
-    given: Any = weights
-    if (name := _weights_column(frame, weights, target)) is not None:
-        given = frame[name]
-    elif weights is None:
-        return np.ones(len(frame))
+def row_weights(frame: pd.DataFrame, given: Any, target: Hashable = None) -> tuple[Array, Hashable]:
+    """A weight for every row, and the name of any column that they came from.
+
+    Unless they are given, they are in the column that `read` marked, or else are all 1.
+    """
+    names, column = frame.columns.tolist(), None
+    if given is None:
+        column = frame.attrs.get("weights")
+        if column is None or column not in names or column == target:
+            return np.ones(len(frame)), None
+    elif not pd.api.types.is_list_like(given):
+        if given == target or names == [given]:
+            raise ValueError(f"{given!r} cannot be both the class and the weights.")
+        column = names[place_of(given, names)]
     elif isinstance(given, pd.Series) and given.index.is_unique:
         given = given.loc[frame.index] if frame.index.isin(given.index).all() else given
+    given = given if column is None else frame[column]
     if len(given) != len(frame):
         raise ValueError(f"weights= has {len(given)} numbers for {len(frame)} rows.")
     cells = pd.Series(given, name="weights").set_axis(frame.index)
@@ -44,27 +52,14 @@ def row_weights(frame: pd.DataFrame, weights: Weights, target: Hashable = None) 
         )
     if not numbers.any():
         raise ValueError("All the weights are zero, so the table has no rows.")
-    return numbers
-
-
-def _weights_column(frame: pd.DataFrame, weights: Any, target: Hashable) -> Hashable:
-    """The column that `weights` names, or else the one that `read` marked."""
-    names = frame.columns.tolist()
-    if weights is None:
-        marked: Hashable = frame.attrs.get("weights")
-        return marked if marked in names and marked != target else None
-    if pd.api.types.is_list_like(weights):
-        return None
-    if weights == target or names == [weights]:
-        raise ValueError(f"{weights!r} cannot be both the class and the weights.")
-    return names[place_of(weights, names)]
+    return numbers, column
 
 
 def weighed(frame: pd.DataFrame, weights: Weights, target: Hashable) -> tuple[pd.DataFrame, Array]:
     """The rows that weigh something, without a column of weights, and each row's weight."""
-    numbers = row_weights(frame, weights, target)
-    if (name := _weights_column(frame, weights, target)) is not None:
-        frame = frame.drop(columns=[name])
+    numbers, column = row_weights(frame, weights, target)
+    if column is not None:
+        frame = frame.drop(columns=[column])
     return (frame, numbers) if numbers.all() else (frame[numbers > 0], numbers[numbers > 0])
 
 
