@@ -343,6 +343,7 @@ def test_regression():
 def test_the_weakest_link():
     alpha = dl.cart(GOLF).pruning_path().alpha[1]
     assert dl.check(GOLF, alpha=round(alpha, 3))
+    assert dl.check(GOLF, alpha=round(alpha, 3), algorithm="ID3")
     assert dl.check(GOLF, alpha=round(alpha * 14, 3)).mistake == "rows for shares"
     assert dl.check(GOLF, alpha=...).state == "not attempted"
 

@@ -94,31 +94,34 @@ def check(
     arguments.one_of(table=table, counts=counts)
     _check_keywords(answer, feature)
     learner = _algorithm(algorithm, criterion, max_depth, answer)
-    data = None
+    answers = answer or {"threshold": threshold}
     if table is None:
         arguments.without_table(where, options)
+        verdicts = [
+            _number(name, [numbers.of_counts(name, counts, positive, notation)], typed)
+            for name, typed in answers.items()
+        ]
     else:
+        # Any threshold makes the feature a number. One that is the answer may be no number itself.
         cut = threshold if answer or threshold is None else 0
         options = arguments.cut_options(feature, cut, options)
         data = encode(table, amounts=learner.criterion == SQUARED_ERROR, **options)
         learner = learner.suited_to(data) if isinstance(learner, CART) else learner
-    place = Place(data, feature, counts, where, threshold, value, learner, notation)
-    verdicts = []
-    for name, typed in (answer or {"threshold": threshold}).items():
-        if name == "tree":
-            verdict = trees.judge(place.rows(), learner, typed, validation)
-        elif name in ("best_feature", "threshold"):
-            verdict = (_threshold if name == "threshold" else _best_feature)(place, typed)
-        elif name in ("precision", "recall"):
-            verdict = _number(name, [numbers.of_confusion(name, counts, positive)], typed)
-        else:
-            verdict = _number(name, place.problems(name), typed)
-        verdicts.append(replace(verdict, has_code=False))
-    unfinished = sorted(
-        (v for v in verdicts if not v), key=lambda v: v.state is not Judgement.WRONG
-    )
-    right = replace(verdicts[0], message=" ".join(verdict.message for verdict in verdicts))
-    return unfinished[0] if unfinished else right
+        place = Place(data, feature, where, threshold, value, learner, notation)
+        verdicts = [_judge(place, name, typed, validation) for name, typed in answers.items()]
+    worst = min(verdicts, key=lambda each: (each.correct, each.state is not Judgement.WRONG))
+    message = " ".join(each.message for each in verdicts) if worst.correct else worst.message
+    return replace(worst, message=message, has_code=False)
+
+
+def _judge(place: Place, name: str, typed: Any, validation: Table | None) -> Feedback:
+    if name == "tree":
+        return trees.judge(place.rows, place.algorithm, typed, validation)
+    if name == "best_feature":
+        return _best_feature(place, typed)
+    if name == "threshold":
+        return _threshold(place, typed)
+    return _number(name, place.problems(name), typed)
 
 
 def _check_keywords(answer: dict[str, Any], feature: Hashable) -> None:
@@ -141,7 +144,9 @@ def _check_keywords(answer: dict[str, Any], feature: Hashable) -> None:
 def _algorithm(name: str, criterion: str | None, depth: int | None, answer: Any) -> ID3 | CART:
     if "mean" in answer or "squared_error" in answer:
         name = "regression"
-    found = algorithm_named("cart" if "alpha" in answer and name == "id3" else name, criterion)
+    elif "alpha" in answer and str(name).lower() == "id3":
+        name = "cart"
+    found = algorithm_named(name, criterion)
     if not isinstance(found, ID3 | CART):
         raise ValueError(f'algorithm= must be "id3", "cart" or "regression" here, not {name!r}.')
     if found.criterion == SQUARED_ERROR and (wrong := answer.keys() & numbers.SCORES.keys()):
@@ -180,7 +185,7 @@ def _unanswered(typed: Any, request: str, hints: tuple[str, ...], solution: str)
 
 
 def _best_feature(place: Place, typed: Any) -> Feedback:
-    rows, algorithm = place.rows(), place.algorithm
+    rows, algorithm = place.rows, place.algorithm
     schema, decision = rows.data.schema, rows.decision(algorithm)
     if decision.candidates is None or not (best := decision.tied(TIE)):
         raise ValueError("No feature has two values in these rows, so none can split them.")
@@ -202,7 +207,7 @@ def _best_feature(place: Place, typed: Any) -> Feedback:
 
 
 def _threshold(place: Place, typed: Any) -> Feedback:
-    rows, measure = place.rows(), place.algorithm.measure
+    rows, measure = place.rows, place.algorithm.measure
     index = rows.data.schema.place(place.feature)
     if not rows.data.schema.features[index].is_numeric:
         raise ValueError(f"Give an answer to check for {place.feature!r}, such as gain=.")

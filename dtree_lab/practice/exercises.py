@@ -7,7 +7,7 @@ from typing import Any
 
 from dtree_lab.data.keywords import public
 from dtree_lab.practice.feedback import INVITATION, Feedback, Judgement
-from dtree_lab.practice.judging.rounding import UNDECIDED, Mistake, is_close, mistake_in
+from dtree_lab.practice.judging.rounding import UNDECIDED, is_close, mistake_in
 from dtree_lab.practice.mistakes import ADVICE
 from dtree_lab.practice.reading.typed_answers import Number, is_blank, read_choice, read_number
 
@@ -77,7 +77,7 @@ def _judge_number(answer: Any, entry: dict[str, Any]) -> tuple[Judgement, str, s
     if entry.get("percent") and ("%" in str(answer) or number.value < 1):
         number = Number(number.value * 100, number.unit * 100)
     mistakes = [
-        Mistake(wrong, float(each))
+        (wrong, float(each))
         for wrong, told in entry["mistakes"].items()
         for each in [wrong, *told.get("also", [])]
     ]

@@ -23,23 +23,20 @@ def of_node(counts: Array) -> dict[str, list[Mistake]]:
     """The wrong entropies and Gini impurities of `counts[class]`."""
     shares = counts[counts > MIN_WEIGHT] / counts.sum()
     bits, gini = float(impurity(counts)), float(impurity(counts, total_gini))
-    surprises, plain = -np.log2(shares), [Mistake("a share", share) for share in shares]
+    surprises, plain = -np.log2(shares), [("a share", share) for share in shares]
     return {
         "entropy": [
             *_logs(bits),
             *plain,
-            *(
-                Mistake("unweighted surprises", each)
-                for each in (surprises.sum(), surprises.mean())
-            ),
-            *(Mistake("one term", term) for term in shares * surprises),
-            Mistake("scaled to 1", bits / np.log2(max(len(shares), 2))),
-            Mistake("gini for entropy", gini),
+            *(("unweighted surprises", each) for each in (surprises.sum(), surprises.mean())),
+            *(("one term", term) for term in shares * surprises),
+            ("scaled to 1", bits / np.log2(max(len(shares), 2))),
+            ("gini for entropy", gini),
         ],
         "gini": [
-            Mistake("not taken from 1", 1 - gini),
-            Mistake("entropy for gini", bits),
-            *(Mistake("one term", term) for term in shares * (1 - shares)),
+            ("not taken from 1", 1 - gini),
+            ("entropy for gini", bits),
+            *(("one term", term) for term in shares * (1 - shares)),
             *plain,
         ],
     }
@@ -53,42 +50,42 @@ def of_split(split: Split) -> dict[str, list[Mistake]]:
     bits, gini = float(impurity(known)), float(impurity(known, total_gini))
     return {
         "conditional_entropy": [
-            *(Mistake("unweighted children", each) for each in unweighted(filled)),
+            *(("unweighted children", each) for each in unweighted(filled)),
             *_logs(left),
-            Mistake("the fall", gain),
-            Mistake("before the split", bits),
-            Mistake("gini for entropy", index),
+            ("the fall", gain),
+            ("before the split", bits),
+            ("gini for entropy", index),
         ],
         "gain": [
-            Mistake("missing values ignored", bits - left),
-            Mistake("stopped at the remainder", left),
-            *(Mistake("unweighted children", bits - each) for each in unweighted(filled)),
-            Mistake("subtracted backwards", -gain),
+            ("missing values ignored", bits - left),
+            ("stopped at the remainder", left),
+            *(("unweighted children", bits - each) for each in unweighted(filled)),
+            ("subtracted backwards", -gain),
             *_logs(gain),
-            Mistake("before the split", bits),
-            Mistake("ratio for gain", ratio),
-            Mistake("gini for entropy", gini - index),
+            ("before the split", bits),
+            ("ratio for gain", ratio),
+            ("gini for entropy", gini - index),
         ],
         "split_info": [
             *_logs(info),
-            *(Mistake("classes for sizes", each) for each in (bits, left)),
-            Mistake("equal branches", np.log2(branches)),
+            *(("classes for sizes", each) for each in (bits, left)),
+            ("equal branches", np.log2(branches)),
         ],
         "gain_ratio": [
-            Mistake("stopped at the gain", gain),
-            Mistake("divided by the class entropy", float(measures.ratio(gain, bits))),
-            Mistake("divided by the number of values", gain / branches),
-            Mistake("stopped at the split information", info),
-            Mistake("upside down", float(measures.ratio(1, ratio))),
-            Mistake("stopped at the remainder", float(measures.ratio(left, info))),
+            ("stopped at the gain", gain),
+            ("divided by the class entropy", float(measures.ratio(gain, bits))),
+            ("divided by the number of values", gain / branches),
+            ("stopped at the split information", info),
+            ("upside down", float(measures.ratio(1, ratio))),
+            ("stopped at the remainder", float(measures.ratio(left, info))),
             *_logs(ratio),
         ],
         "gini_index": [
-            *(Mistake("unweighted children", each) for each in unweighted(filled, total_gini)),
-            Mistake("the fall", gini - index),
-            Mistake("before the split", gini),
-            Mistake("not taken from 1", 1 - index),
-            Mistake("entropy for gini", left),
+            *(("unweighted children", each) for each in unweighted(filled, total_gini)),
+            ("the fall", gini - index),
+            ("before the split", gini),
+            ("not taken from 1", 1 - index),
+            ("entropy for gini", left),
         ],
     }
 
@@ -125,7 +122,7 @@ def unweighted(branches: Array, measure: Impurity = total_entropy) -> tuple[floa
 
 def _logs(bits: float) -> list[Mistake]:
     return [
-        Mistake("natural log", bits * np.log(2)),
-        Mistake("base 10", bits * np.log10(2)),
-        Mistake("lost minus sign", -bits),
+        ("natural log", bits * np.log(2)),
+        ("base 10", bits * np.log10(2)),
+        ("lost minus sign", -bits),
     ]

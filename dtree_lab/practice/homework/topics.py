@@ -30,7 +30,7 @@ from dtree_lab.practice.homework.question import (
     has_winner,
     printed,
 )
-from dtree_lab.practice.judging.rounding import Mistake, mistake_in
+from dtree_lab.practice.judging.rounding import mistake_in
 from dtree_lab.practice.mistakes import ADVICE
 from dtree_lab.practice.pages import Block
 from dtree_lab.practice.reading.typed_answers import read_choice, read_number, read_rules
@@ -419,5 +419,5 @@ def _rate_verdict(typed: Any, right: float) -> Feedback:
     assert number is not None
     if number.value > 1:  # a percentage without its sign
         number = read_number(f"{typed}%") or number
-    mistake = mistake_in(number, right, [Mistake("accuracy for error", 1 - right)])
+    mistake = mistake_in(number, right, [("accuracy for error", 1 - right)])
     return _verdict(mistake is None, mistake or "")

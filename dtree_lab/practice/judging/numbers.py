@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,12 @@ from dtree_lab import measures
 from dtree_lab.api import arguments
 from dtree_lab.api.arguments import Where
 from dtree_lab.api.measuring import find_split, split_scores
+from dtree_lab.data.dataset import Dataset
 from dtree_lab.learn.cart import CART
 from dtree_lab.learn.cost_complexity import weigh_links
 from dtree_lab.learn.id3 import ID3
 from dtree_lab.learn.subset import Split, Subset
-from dtree_lab.measures import TIE, Array, Impurity, impurity
+from dtree_lab.measures import TIE, Impurity, impurity
 from dtree_lab.practice import mistakes
 from dtree_lab.practice.judging import rounding
 from dtree_lab.practice.judging.rounding import HAND_ERROR, Mistake
@@ -35,6 +37,7 @@ SCORES = {
     "gini_index": ("gini", slice(1, -1)),
 }
 OF_A_NODE = ("entropy", "gini", "mean", "alpha", "best_feature", "tree")
+OF_A_MATRIX = ("precision", "recall")
 
 
 @dataclass(frozen=True)
@@ -54,59 +57,52 @@ class Problem:
 
 @dataclass(frozen=True)
 class Place:
-    """The node, and perhaps the test, that a question is about."""
+    """The node of a table, and perhaps the test, that a question is about."""
 
-    data: Any  # None beside counts
+    data: Dataset
     feature: Hashable
-    counts: Any
     where: Where
     threshold: Any
     value: Any
     algorithm: ID3 | CART
     notation: str
 
+    @cached_property
     def rows(self) -> Subset:
-        if self.data is None:
-            raise ValueError("This answer needs a table, since counts= has no features or amounts.")
         return arguments.rows_of(self.data, self.where)
 
     def problems(self, name: str) -> list[Problem]:
         """One for each right answer, since cuts can tie. The first has all the mistakes."""
-        first, *others = self._problems(name)
-        if self.where and name in SCORES:
-            whole = replace(self, where=None)
-            first.mistakes.append(Mistake("whole table", next(whole._problems(name)).exact))
-            if name == "gain":
-                left = next(self._problems("conditional_entropy")).exact
-                fall = next(whole._problems("entropy")).exact - left
-                first.mistakes.append(Mistake("the root's entropy", fall))
-        if self.data is not None and name in ("entropy", "gini_index"):
-            first.mistakes.extend(self._of_other_splits(name))
-        if name == "gini_index" and self.notation == "li" and self._is_many_way():
-            return [first, *others, *self._as_li_hang_prints(first.exact)]
-        return [first, *others]
-
-    def _problems(self, name: str) -> Iterator[Problem]:
-        if name == "alpha" and isinstance(self.algorithm, CART):
-            yield of_weakest_link(self.rows(), self.algorithm)
-        elif name not in SCORES:
+        if name in OF_A_MATRIX:
+            raise ValueError(f"{name}= needs counts=, a confusion matrix with a line a true class.")
+        if name == "alpha":
+            return [of_weakest_link(self.rows, self.algorithm)]
+        if name not in SCORES:
             split = None if self.feature is None else self._splits(self.algorithm.measure)[0]
-            writer = Writer((), "squared_error", self.notation)
-            yield of_amounts(name, self.rows(), split, writer)
-        elif name in OF_A_NODE:
-            rows = arguments.rows_or_counts(self.data, self.counts, 1, self.where, {})
-            yield of_node(name, rows.counts, self._writer(len(rows.counts)))
-        else:
-            for split in self._splits(measures.MEASURES[SCORES[name][0]]):
-                yield of_split(name, split, self._writer(split.counts.shape[1]))
+            return [of_amounts(name, self.rows, split, self.notation)]
+        found = self._scores(name)
+        wrong = found[0].mistakes
+        if self.where:
+            whole = replace(self, where=None)
+            wrong.append(("whole table", whole._scores(name)[0].exact))
+            if name == "gain":
+                left = self._scores("conditional_entropy")[0].exact
+                wrong.append(("the root's entropy", impurity(whole.rows.counts) - left))
+        if name in ("entropy", "gini_index"):
+            wrong += self._of_other_splits(name)
+        if name == "gini_index" and self.notation == "li" and self._is_many_way():
+            found += self._as_li_hang_prints(found[0].exact)
+        return found
+
+    def _scores(self, name: str) -> list[Problem]:
+        splits = [None] if name in OF_A_NODE else self._splits(measures.MEASURES[SCORES[name][0]])
+        return [of_score(name, self.rows, split, self.notation) for split in splits]
 
     def _splits(self, measure: Impurity) -> list[Split]:
         """A number may be cut where the algorithm likes best, or where this measure does."""
-        if self.data is None or self.feature is None or self.threshold is not None:
-            return [
-                find_split(self.data, self.feature, self.counts, self.threshold, self.where, {})
-            ]
-        rows, index = self.rows(), self.data.schema.place(self.feature)
+        if self.feature is None or self.threshold is not None:
+            return [find_split(self.data, self.feature, None, self.threshold, self.where, {})]
+        rows, index = self.rows, self.data.schema.place(self.feature)
         column = self.data.schema.features[index]
         if self.value is not None:
             splits = rows.one_against_the_rest(index)
@@ -122,58 +118,64 @@ class Place:
         return splits or [rows.candidate(index, rows.decision(self.algorithm))]
 
     def _is_many_way(self) -> bool:
-        return self.data is not None and self.value is None and isinstance(self.algorithm, ID3)
+        return self.value is None and isinstance(self.algorithm, ID3)
 
     def _of_other_splits(self, name: str) -> Iterator[Mistake]:
-        rows, schema = self.rows(), self.data.schema
-        for index, column in enumerate(schema.features):
+        two_way = "one value against the rest" if self._is_many_way() else "another grouping"
+        for index, column in enumerate(self.data.schema.features):
             if name == "entropy" and not column.is_numeric:
-                yield Mistake("entropy of a feature", rows.split(index).scores().split_info)
+                yield "entropy of a feature", self.rows.split(index).scores().split_info
             elif column.name == self.feature and not column.is_numeric:
-                two_way = (
-                    "one value against the rest" if self._is_many_way() else "another grouping"
-                )
-                splits = [(two_way, split) for split in rows.one_against_the_rest(index)]
-                for mistake, split in [*splits, ("a branch a value", rows.split(index))]:
-                    yield Mistake(mistake, split.scores(measures.total_gini).remainder)
+                for split in self.rows.one_against_the_rest(index):
+                    yield two_way, split_scores(split)[name]
+                yield "a branch a value", split_scores(self.rows.split(index))[name]
 
     def _as_li_hang_prints(self, many_way: float) -> Iterator[Problem]:
-        for split in self.rows().one_against_the_rest(self.data.schema.place(self.feature)):
+        for split in self.rows.one_against_the_rest(self.data.schema.place(self.feature)):
             remark = (
                 f"That is one value against the rest, as Li Hang prints it: "
                 f"{words.answer(split.feature, split.branches[0])}. "
                 f"With a branch for each value it is {many_way:.4f}."
             )
-            yield replace(of_split("gini_index", split, self._writer(0)), remark=remark)
-
-    def _writer(self, n_classes: int) -> Writer:
-        classes = range(1, n_classes + 1) if self.data is None else self.data.schema.classes
-        return Writer(classes, notation=self.notation)
+            yield replace(of_score("gini_index", self.rows, split, self.notation), remark=remark)
 
 
-def of_node(name: str, counts: Array, writer: Writer) -> Problem:
-    criterion = SCORES[name][0]
-    exact = float(impurity(counts, measures.MEASURES[criterion]))
-    steps = [replace(writer, criterion=criterion).node(counts)]
-    by_hand = rounding.impurities(counts[None], criterion)[0]
-    return _worked(exact, mistakes.of_node(counts)[name], steps, by_hand)
+def of_counts(name: str, counts: Any, positive: Any, notation: str) -> Problem:
+    """The counts are a node's, a list for each branch, or a confusion matrix, as the name needs."""
+    if name in OF_A_MATRIX:
+        return of_confusion(name, counts, positive)
+    if name not in SCORES:
+        raise ValueError("This answer needs a table, since counts= has no features or amounts.")
+    rows = arguments.rows_or_counts(None, counts, 1 if name in OF_A_NODE else 2, None, {})
+    return of_score(name, rows, None if name in OF_A_NODE else rows.split(0), notation)
 
 
-def of_split(name: str, split: Split, writer: Writer) -> Problem:
+def of_score(name: str, rows: Subset, split: Split | None, notation: str) -> Problem:
+    """A node's impurity, or a score of a split."""
     criterion, wanted = SCORES[name]
-    steps = [step for step in replace(writer, criterion=criterion).split(split) if step.subject]
-    by_hand = rounding.score(name, criterion, split)
-    problem = _worked(split_scores(split)[name], mistakes.of_split(split)[name], steps, by_hand)
-    return replace(problem, steps=steps[wanted])
+    writer = Writer(rows.data.schema.classes, criterion, notation)
+    if split is None:
+        counts = rows.counts
+        exact, wrong = float(impurity(counts, writer.measure)), mistakes.of_node(counts)[name]
+        steps, by_hand = [writer.node(counts)], rounding.impurities(counts[None], criterion)[0]
+    else:
+        exact, wrong = split_scores(split)[name], mistakes.of_split(split)[name]
+        steps = [step for step in writer.split(split) if step.subject][wanted]
+        by_hand = rounding.score(name, criterion, split)
+    # Where no way of working needs any rounding, only the exact answer is right.
+    if (abs(by_hand - exact) < TIE).all():
+        return Problem(exact, wrong, steps, error=1e-6)
+    return Problem(exact, wrong, steps, by_hand=[*by_hand, *rounding.rounded(by_hand, 1e3)])
 
 
-def of_amounts(name: str, rows: Subset, split: Split | None, writer: Writer) -> Problem:
+def of_amounts(name: str, rows: Subset, split: Split | None, notation: str) -> Problem:
     """A leaf's mean or squared error, or the squared error that a split leaves."""
     amounts, weights = rows.data.labels[rows.placed.rows], rows.placed.weights
+    writer = Writer((), "squared_error", notation)
     steps = working.of_node(writer, rows).steps
     if name == "mean":
         wrong = [("median for mean", np.median(amounts)), ("sum for mean", amounts @ weights)]
-        return _plain(rows.mean, wrong, 0.0005, steps[:1])
+        return _to_scale(rows.mean, wrong, 0.0005, steps[:1])
     if split is None:
         exact, steps, branches = rows.squared_error, steps[:2], [rows]
         wrong = [("mean for sum", exact / weights.sum())]
@@ -189,10 +191,10 @@ def of_amounts(name: str, rows: Subset, split: Split | None, writer: Writer) -> 
             ("weighted the sums", split.squared_errors @ sizes / sizes.sum()),
         ]
     distances = (abs(b.data.labels[b.placed.rows] - b.mean) @ b.placed.weights for b in branches)
-    return _plain(exact, [*wrong, ("not squared", sum(distances))], 0.0005 * len(amounts), steps)
+    return _to_scale(exact, [*wrong, ("not squared", sum(distances))], 0.0005 * len(amounts), steps)
 
 
-def of_weakest_link(rows: Subset, algorithm: CART) -> Problem:
+def of_weakest_link(rows: Subset, algorithm: ID3 | CART) -> Problem:
     """The lowest alpha of any question in the whole CART tree for these rows."""
     links = weigh_links(algorithm.fit(rows.alone()))
     if not len(links.ids):
@@ -205,13 +207,11 @@ def of_weakest_link(rows: Subset, algorithm: CART) -> Problem:
         ("rows for shares", alpha * rows.placed.weights.sum()),
         *(("not the weakest link", other) for other in links.alpha),
     ]
-    return replace(_plain(alpha, wrong, 0), error=min(0.0015, alpha / 20))
+    return Problem(alpha, wrong, error=min(0.0015, alpha / 20))
 
 
 def of_confusion(name: str, counts: Any, positive: Any) -> Problem:
     """Precision or recall, from `counts[true class, predicted class]`."""
-    if counts is None:
-        raise ValueError(f"{name}= needs counts=, a confusion matrix with a line a true class.")
     matrix = arguments.count_array(counts, 2)
     classes = list(pd.DataFrame(counts).columns)
     if (place := read_choice(positive, classes)) is None or place >= len(matrix):
@@ -225,22 +225,14 @@ def of_confusion(name: str, counts: Any, positive: Any) -> Problem:
         (f"{other} for {name}", hits / (other_total or np.inf)),
         *(("divided by all rows", top / matrix.sum()) for top in (hits, matrix.trace())),
     ]
-    return _plain(hits / total, wrong, 0.0005)
+    return _to_scale(hits / total, wrong, 0.0005)
 
 
-def _plain(
-    exact: float, wrong: list[tuple[str, Any]], error: float, steps: Sequence[Step] = ()
+def _to_scale(
+    exact: float, wrong: list[Mistake], error: float, steps: Sequence[Step] = ()
 ) -> Problem:
     """The error is also limited by the answer's own size, since amounts come in any unit."""
-    found = [Mistake(name, float(value)) for name, value in wrong]
-    return Problem(float(exact), found, steps, min(error, abs(exact) / 100))
-
-
-def _worked(exact: float, wrong: list[Mistake], steps: list[Step], by_hand: Array) -> Problem:
-    """Where no way of working needs any rounding, only the exact answer is right."""
-    if (abs(by_hand - exact) < TIE).all():
-        return Problem(exact, wrong, steps, error=1e-6)
-    return Problem(exact, wrong, steps, by_hand=[*by_hand, *rounding.rounded(by_hand, 1e3)])
+    return Problem(float(exact), wrong, steps, min(error, abs(exact) / 100))
 
 
 def _sentence(step: Step) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -17,12 +17,7 @@ UNDECIDED = "undecided"  # with so few digits, it could be the right answer or a
 SHARES, LOGS, TERMS, SUMS, PRODUCTS = np.array(list(product([1e3, 1e12], repeat=5)) * 2).T
 HALVES_GO_UP = np.repeat([True, False], 32)  # otherwise they go to the even digit
 
-
-class Mistake(NamedTuple):
-    """A known wrong method, and the number that it leads to."""
-
-    name: str
-    value: float
+Mistake: TypeAlias = tuple[str, Any]  # a known wrong method's name, and the number it leads to
 
 
 def is_close(number: Number, exact: float, error: float = HAND_ERROR) -> bool:
