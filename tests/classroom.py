@@ -53,7 +53,7 @@ def notebook(sheet, answers=None, cells=(), mistake=None):
     answers = right_answers(sheet) if answers is None else answers
     if mistake:
         MISTAKES[mistake][1](sheet, answers)
-    content = json.loads(sheet.sheet.to_notebook())
+    content = json.loads(sheet.to_notebook())
     for cell in content["cells"]:
         for topic, answer in answers.items():
             if f'answers["{topic}"] =' in cell["source"]:

@@ -104,9 +104,9 @@ def test_an_untouched_cell_is_a_blank(marked):
 def test_the_sheet_says_how_its_key_scores_missing_values():
     table = pd.DataFrame({"sky": ["sun", "sun", "rain", "rain", None], "go": list("yynny")})
     sheet = dl.worksheet(table, topics=["gain", "gain_ratio"])
-    assert "multiply its gain by their share" in sheet.sheet.intro
+    assert "multiply its gain by their share" in sheet.intro
     assert sheet.key.answers["gain"]["sky"] == pytest.approx(4 / 5)
-    assert "one more branch" in sheet.sheet.intro
+    assert "one more branch" in sheet.intro
     split_info = -sum(n / 5 * log2(n / 5) for n in (2, 2, 1))
     assert sheet.key.answers["gain_ratio"]["sky"] == pytest.approx(4 / 5 / split_info)
 

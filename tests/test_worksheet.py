@@ -173,7 +173,7 @@ def test_a_teachers_table_and_its_notebook(name):
     assert sheet.key.answers["tree"] == dl.id3(table).to_dict()
     assert sheet.key.answers["test"].accuracy == dl.id3(table).score(table[:3])
     assert ("thresholds" in sheet.key.answers) == (name == "golf")
-    notebook, space = nbformat.reads(sheet.sheet.to_notebook(), 4), {}
+    notebook, space = nbformat.reads(sheet.to_notebook(), 4), {}
     nbformat.validate(notebook)
     exec("\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code"), space)
     pd.testing.assert_frame_equal(dl.scores(space["table"]), dl.scores(table))
@@ -234,7 +234,7 @@ def test_a_late_enrolment_changes_nobodys_sheet(name):
     table = name and dl.load(name)
     before = dl.worksheet(table, seed=4, students=["Bo", "张三"])
     after = dl.worksheet(table, seed=4, students=["Ana", "张三", "Bo"])
-    assert [s.sheet.to_notebook() for s in before] == [s.sheet.to_notebook() for s in after[:0:-1]]
+    assert [s.to_notebook() for s in before] == [s.to_notebook() for s in after[:0:-1]]
 
 
 def test_without_a_seed_one_is_chosen_and_kept_with_the_keys(tmp_path):

@@ -1,16 +1,19 @@
 """Homework on a fresh table or the teacher's own, with a worked key, for one or for a class."""
 
+import hashlib
 import random
 import re
 import secrets
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, count
+from functools import cached_property
+from itertools import chain, count, starmap
 from pathlib import Path
 from typing import Any, Unpack
 
 import pandas as pd
+from markupsafe import Markup
 
 from dtree_lab.api import arguments
 from dtree_lab.data.frames import ColumnOptions, Names, Table, listed
@@ -18,44 +21,65 @@ from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import listing, plural
 from dtree_lab.practice.homework import key_file
 from dtree_lab.practice.homework.dealing import Dealer, own_tables
-from dtree_lab.practice.homework.document import Key, Sheet
-from dtree_lab.practice.homework.question import SheetQuestion, SheetTables
+from dtree_lab.practice.homework.document import (
+    Document,
+    Key,
+    code_cell,
+    markdown_cell,
+    notebook_text,
+    table_as_code,
+)
+from dtree_lab.practice.homework.question import SheetTables
 from dtree_lab.practice.homework.stories import invent
 from dtree_lab.practice.homework.topics import TOPICS, numbers_to_cut
 from dtree_lab.practice.pages import file_stems, html_file, write_new
+from dtree_lab.views.markup import join, tag
 from dtree_lab.views.writer import Writer
 
 USUAL = ("entropy", "gain", "tree", "classify", "test")
 MOST_STUDENTS = 1000
+HOW_TO_ANSWER = (
+    "Run the next cell first. Type each answer in its own cell, and run that cell to see whether "
+    "the answer is well formed. Do your working and drawings on paper. "
+    "Then save this notebook and hand it in."
+)
 
 
-@dataclass(frozen=True, repr=False)
-class Worksheet:
-    """A sheet and its key. It displays the sheet alone."""
+@dataclass(frozen=True, repr=False, eq=False)
+class Worksheet(Document):
+    """The student's copy. On paper it has room to write, and in a notebook, cells to answer in."""
 
-    sheet: Sheet
-    key: Key
-    student: str
-    seed: int
-
-    @property
-    def table(self) -> pd.DataFrame:
-        return self.sheet.table.copy()
-
-    @property
-    def questions(self) -> tuple[SheetQuestion, ...]:
-        return self.sheet.questions
+    key: Key  # never displayed with the sheet
+    kind = "worksheet"
 
     def save(self, folder: str | Path) -> list[Path]:
         """Write the sheet and the key as HTML and notebooks, and the file that `mark` reads."""
-        marking = {key_file.NAME: key_file.text(self.seed, [self.sheet])}
-        return write_new(folder, self.sheet.files("sheet") | self.key.files("key") | marking)
+        marking = {key_file.NAME: key_file.text(self.seed, {self.code: self})}
+        return write_new(folder, self.files("sheet") | self.key.files("key") | marking)
 
-    def __repr__(self) -> str:
-        return repr(self.sheet)
+    @cached_property
+    def code(self) -> str:
+        """By which marking knows the sheet. It comes from the page, so it keeps the seed secret."""
+        return f"sheet-{hashlib.sha256(join(self.drawn).encode()).hexdigest()[:12]}"
 
-    def _repr_html_(self) -> str:
-        return self.sheet._repr_html_()
+    def to_html(self) -> Markup:
+        head, *asked = self.drawn
+        rooms = (tag("div", class_="dl-room", style=f"--lines:{q.lines}") for q in self.questions)
+        sections = (tag("section", each) for each in zip(asked, rooms, strict=True))
+        return tag("article", head, sections, class_="dl-sheet")
+
+    def to_notebook(self) -> str:
+        # The code stands in three places, since students delete cells and sites drop metadata.
+        start = f"# Keep this line: {self.code}\nimport pandas as pd\n\nimport dtree_lab as dl\n\n"
+        head = self.drawn[0] + tag("p", HOW_TO_ANSWER, " ", tag("small", f"({self.code})"))
+        start += table_as_code("table", self.table) + "answers = {}"
+        cells = [markdown_cell(head), code_cell(start)]
+        for number, question in enumerate(self.questions, 1):
+            cells.append(markdown_cell(self.drawn[number]))
+            if question.table is not None:
+                cells.append(code_cell(table_as_code(f"rows_{number}", question.table).strip()))
+            cells.append(code_cell(question.blank_cell()))
+        return notebook_text(cells, {"dtree_lab": self.code})
 
 
 class Worksheets(tuple[Worksheet, ...]):
@@ -67,21 +91,20 @@ class Worksheets(tuple[Worksheet, ...]):
 
     def save(self, folder: str | Path) -> list[Path]:
         """Write the folders `sheets` and `keys`, and one file of each to print them all."""
-        sheets = [each.sheet for each in self]
         files = {
-            "all sheets.html": html_file("Worksheets", map(Sheet.to_html, sheets)),
+            "all sheets.html": html_file("Worksheets", map(Worksheet.to_html, self)),
             "all keys.html": html_file("Keys", (each.key.to_html() for each in self)),
-            f"keys/{key_file.NAME}": key_file.text(self.seed, sheets),
+            f"keys/{key_file.NAME}": key_file.text(self.seed, {each.code: each for each in self}),
         }
         for stem, each in zip(file_stems([each.student for each in self]), self, strict=True):
-            files |= each.sheet.files(f"sheets/{stem}") | each.key.files(f"keys/{stem} key")
+            files |= each.files(f"sheets/{stem}") | each.key.files(f"keys/{stem} key")
         return write_new(folder, files)
 
     def __repr__(self) -> str:
         lines = [f"{plural(len(self), 'worksheet')}, for {listing(each.student for each in self)}."]
         by_rows: dict[tuple[str, ...], list[str]] = {}
         for each in self:
-            by_rows.setdefault(_row_set(each.sheet.table), []).append(each.student)
+            by_rows.setdefault(_row_set(each.table), []).append(each.student)
         for names in (names for names in by_rows.values() if len(names) > 1):
             lines += [f"{listing(names, 20)} have the same rows, in different orders."]
         if weak := [question.topic for question in self[0].questions if not question.teaches()]:
@@ -119,17 +142,23 @@ def worksheet(
     """
     seed = secrets.randbelow(10**15) if seed is None else seed
     arguments.number("seed=", seed, 0, whole=True)
+    seed = int(seed)
     Writer((), notation=notation)  # refuses an unknown notation now, and not when saving
     if table is None and (test is not None or options):
         raise ValueError(f"{next(iter(options), 'test')}= is for your own table, so give one.")
     is_regression = listed(topics) == ["regression"]
     own = None if table is None else own_tables(table, test, is_regression, options)
     chosen = _topics(topics, own, has_test=test is not None or students is not None)
+
+    def sheet(student: str, tables: SheetTables) -> Worksheet:
+        questions = tuple(TOPICS[topic](tables) for topic in chosen)
+        answers = {question.topic: question.answer() for question in questions}
+        key = Key(tables, questions, student, seed, answers, notation)
+        return Worksheet(tables, questions, student, seed, key)
+
     if students is None:
-        chance = random.Random(f"{int(seed)}")
-        return _set(own or next(invent(chance)), chosen, notation, int(seed), "")
-    dealt = _deal(own, chosen, int(seed), students)
-    return Worksheets(_set(rows, chosen, notation, int(seed), name) for name, rows in dealt)
+        return sheet("", own or next(invent(random.Random(str(seed)))))
+    return Worksheets(starmap(sheet, _deal(own, chosen, seed, students)))
 
 
 def _deal(
@@ -146,16 +175,6 @@ def _deal(
         if not isinstance(students, Iterable):
             taken.add(_row_set(tables.table))
         yield name, tables
-
-
-def _set(tables: SheetTables, topics: list[str], notation: str, seed: int, name: str) -> Worksheet:
-    questions = tuple(TOPICS[topic](tables) for topic in topics)
-    answers = {question.topic: question.answer() for question in questions}
-    sheet_title, key_title = "Decision trees: worksheet", "Decision trees: key"
-    if name:
-        sheet_title, key_title = f"{sheet_title} for {name}", f"{key_title} for {name}"
-    key = Key(tables, questions, name, key_title, answers, seed, notation)
-    return Worksheet(Sheet(tables, questions, name, sheet_title), key, name, seed)
 
 
 def _topics(topics: Names, own: SheetTables | None, has_test: bool) -> list[str]:

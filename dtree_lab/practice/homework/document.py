@@ -1,11 +1,10 @@
-"""A sheet and its key, each as a page to print and as a notebook."""
+"""What a sheet and its key share: each is a page to print, and also a notebook."""
 
-import hashlib
 import json
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 from markupsafe import Markup
@@ -15,12 +14,6 @@ from dtree_lab.data.wording import listing
 from dtree_lab.practice.homework.question import SheetQuestion, SheetTables, printed
 from dtree_lab.practice.pages import Block, Page, as_html, html_file
 from dtree_lab.views.markup import join, still, tag
-
-HOW_TO_ANSWER = (
-    "Run the next cell first. Type each answer in its own cell, and run that cell to see whether "
-    "the answer is well formed. Do your working and drawings on paper. "
-    "Then save this notebook and hand it in."
-)
 
 CUTS = (
     "Cut a number at its best midpoint, or the lowest of the best if they tie. "
@@ -40,11 +33,16 @@ class Document(Page):
     tables: SheetTables
     questions: tuple[SheetQuestion, ...]
     student: str
-    title: str
+    seed: int
+    kind: ClassVar[str]
+
+    @property
+    def title(self) -> str:
+        return f"Decision trees: {self.kind}" + (f" for {self.student}" if self.student else "")
 
     @property
     def table(self) -> pd.DataFrame:
-        return self.tables.table
+        return self.tables.table.copy()
 
     @property
     def intro(self) -> str:
@@ -78,42 +76,16 @@ class Document(Page):
 
     def to_notebook(self) -> str:
         """The text of an .ipynb file."""
-        return _notebook(list(map(_markdown, self._drawn)), {})
+        return notebook_text(list(map(markdown_cell, self.drawn)), {})
 
     def files(self, stem: str) -> dict[str, str]:
         html = html_file(self.title, [self.to_html()])
         return {f"{stem}.html": html, f"{stem}.ipynb": self.to_notebook()}
 
     @cached_property
-    def _drawn(self) -> list[Markup]:
+    def drawn(self) -> list[Markup]:
+        """Each section as HTML."""
         return [join(map(as_html, section)) for section in self.sections()]
-
-
-class Sheet(Document):
-    """The student's copy. On paper it has room to write, and in a notebook, cells to answer in."""
-
-    @cached_property
-    def code(self) -> str:
-        """By which marking knows the sheet. It comes from the page, so it keeps the seed secret."""
-        return f"sheet-{hashlib.sha256(join(self._drawn).encode()).hexdigest()[:12]}"
-
-    def to_html(self) -> Markup:
-        head, *asked = self._drawn
-        rooms = (tag("div", class_="dl-room", style=f"--lines:{q.lines}") for q in self.questions)
-        sections = (tag("section", each) for each in zip(asked, rooms, strict=True))
-        return tag("article", head, sections, class_="dl-sheet")
-
-    def to_notebook(self) -> str:
-        # The code stands in three places, since students delete cells and sites drop metadata.
-        start = f"# Keep this line: {self.code}\nimport pandas as pd\n\nimport dtree_lab as dl\n\n"
-        head = self._drawn[0] + tag("p", HOW_TO_ANSWER, " ", tag("small", f"({self.code})"))
-        cells = [_markdown(head), _code(f"{start}{_as_code('table', self.table)}answers = {{}}")]
-        for number, question in enumerate(self.questions, 1):
-            cells.append(_markdown(self._drawn[number]))
-            if question.table is not None:
-                cells.append(_code(_as_code(f"rows_{number}", question.table).strip()))
-            cells.append(_code(question.blank_cell()))
-        return _notebook(cells, {"dtree_lab": self.code})
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -121,8 +93,8 @@ class Key(Document):
     """The teacher's copy, with each topic's answer and working."""
 
     answers: dict[str, Any]
-    seed: int
     notation: str
+    kind = "key"
 
     @cached_property
     def working(self) -> dict[str, list[Block]]:
@@ -134,10 +106,10 @@ class Key(Document):
         return [[*asked, *more] for asked, more in zip(super().sections(), below, strict=True)]
 
     def to_html(self) -> Markup:
-        return tag("article", self._drawn)
+        return tag("article", self.drawn)
 
 
-def _markdown(html: Markup) -> dict[str, Any]:
+def markdown_cell(html: Markup) -> dict[str, Any]:
     """One block of HTML, without the characters that Jupyter takes for maths even there."""
     source = str(still(html))
     for character in "$\\`\n":
@@ -145,11 +117,11 @@ def _markdown(html: Markup) -> dict[str, Any]:
     return {"cell_type": "markdown", "source": source}
 
 
-def _code(source: str) -> dict[str, Any]:
+def code_cell(source: str) -> dict[str, Any]:
     return {"cell_type": "code", "source": source, "outputs": [], "execution_count": None}
 
 
-def _notebook(cells: list[dict[str, Any]], metadata: dict[str, Any]) -> str:
+def notebook_text(cells: list[dict[str, Any]], metadata: dict[str, Any]) -> str:
     # Plain JSON, since importing nbformat takes far longer than making a whole sheet.
     cells = [cell | {"id": f"cell-{n}", "metadata": {}} for n, cell in enumerate(cells)]
     metadata["kernelspec"] = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -157,7 +129,7 @@ def _notebook(cells: list[dict[str, Any]], metadata: dict[str, Any]) -> str:
     return json.dumps(content, indent=1, ensure_ascii=False)
 
 
-def _as_code(name: str, table: pd.DataFrame) -> str:
+def table_as_code(name: str, table: pd.DataFrame) -> str:
     """Python that rebuilds a table, with each column of the kind that it has here."""
     cells, codes = printed(table).to_numpy(copy=True), {}
     for place, (column, dtype) in enumerate(table.dtypes.items()):

@@ -1,7 +1,7 @@
 """The file that carries each sheet's tables and right answers from `save` to `mark`."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dtree_lab.data.spelling import is_gap
-from dtree_lab.practice.homework.document import Sheet
+from dtree_lab.practice.homework.document import Document
 from dtree_lab.practice.homework.question import SheetQuestion, SheetTables
 from dtree_lab.practice.homework.topics import TOPICS
 
@@ -21,14 +21,14 @@ class StoredSheet(NamedTuple):
     questions: dict[str, SheetQuestion]
 
 
-def text(seed: int, sheets: Iterable[Sheet]) -> str:
+def text(seed: int, sheets: Mapping[str, Document]) -> str:
     stored = {
-        sheet.code: {
+        code: {
             "student": sheet.student,
             "table": _stored(sheet.table),
             "questions": {q.topic: [_stored(q.table), _as_text(q.right)] for q in sheet.questions},
         }
-        for sheet in sheets
+        for code, sheet in sheets.items()
     }
     return json.dumps({"format": FORMAT, "seed": seed, "sheets": stored}, ensure_ascii=False)
 
