@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Integral, Real
+from statistics import fmean, multimode
 from typing import Any
 
 import numpy as np
@@ -72,10 +73,6 @@ def _best(scores: list[float]) -> list[int]:
     return [index for index, score in enumerate(scores) if score > max(scores) - TIE]
 
 
-def _commonest(classes: list[Any]) -> list[Any]:
-    return [classes[place] for place in _best([classes.count(each) for each in classes])]
-
-
 def _is_near(got: Any, expected: float, tolerance: float = 1e-6) -> bool:
     return isinstance(got, Real) and abs(float(got) - expected) < tolerance
 
@@ -123,20 +120,20 @@ def _judge_choice(got: Any, rows: list[Row]) -> str | None:
 
 
 def _choice_methods(got: Any, rows: list[Row]) -> list[str]:
-    def scores(index: int) -> Iterator[tuple[str, float]]:
-        gain = information_gain(rows, index)
-        bits = [shannon_entropy(split_dataset(rows, index, v)) for v in values_of(rows, index)]
-        yield "lowest gain wins", 9 - gain
-        yield "unweighted children", shannon_entropy(rows) - sum(bits) / len(bits)
-        yield "unweighted children", shannon_entropy(rows) - sum(bits)
-        yield "ranked by gain ratio", gain / (shannon_entropy([[r[index]] for r in rows]) or 1)
-        yield "best not remembered", index + 1
-        yield "skipped a feature", gain if index < len(rows[0]) - 2 else 0
-
-    if min(_gains(rows), default=0) < TIE:  # here a result depends on details, not on the method
+    gains, before, features = _gains(rows), shannon_entropy(rows), _features(rows)
+    if min(gains, default=0) < TIE:  # here a result depends on details, not on the method
         return list(mistakes.ADVICE)
-    by_method = zip(*map(scores, _features(rows)), strict=True)
-    ranked = [(method[0][0], [score for _, score in method]) for method in by_method]
+    branches = [[split_dataset(rows, n, value) for value in values_of(rows, n)] for n in features]
+    bits = [list(map(shannon_entropy, each)) for each in branches]  # [feature][branch]
+    infos = [shannon_entropy([[row[n]] for row in rows]) for n in features]
+    ranked: list[tuple[str, list[float]]] = [  # each method's score for each feature
+        ("lowest gain wins", [9 - gain for gain in gains]),  # the 9 keeps them all above 0
+        ("unweighted children", [before - fmean(each) for each in bits]),
+        ("unweighted children", [before - sum(each) for each in bits]),
+        ("ranked by gain ratio", [gains[n] / infos[n] for n in features]),
+        ("best not remembered", [n + 1 for n in features]),
+        ("skipped a feature", [*gains[:-1], 0]),
+    ]
     # Where nothing scores above 0, a loop returns whatever it started with.
     return [
         name for name, each in ranked if got in _best(each) or (max(each) < TIE and got in (-1, 0))
@@ -149,7 +146,7 @@ def _judge_leaf(got: Any, rows: list[Row]) -> str | None:
         return "leaf is not a class"
     if len(set(classes)) > 1 and _varying(rows):
         return "stopped too soon" if max(_gains(rows)) > TIE else "stopped at zero gain"
-    return None if got in _commonest(classes) else "not majority"
+    return None if got in multimode(classes) else "not majority"
 
 
 def _judge_tree(got: Any, rows: list[Row], names: list[str]) -> str | None:
@@ -171,7 +168,7 @@ def _judge_tree(got: Any, rows: list[Row], names: list[str]) -> str | None:
         return "names out of step" if is_misnamed and len(names) < 3 else "not the best feature"
     if not set(values) <= set(branches):
         return "missing branch"
-    rest, commonest = names[:index] + names[index + 1 :], _commonest([row[-1] for row in rows])
+    rest, commonest = names[:index] + names[index + 1 :], multimode([row[-1] for row in rows])
     if any(value not in values and leaf not in commonest for value, leaf in branches.items()):
         return "empty branch"
     below = (_judge_tree(branches[v], split_dataset(rows, index, v), rest) for v in values)
@@ -230,7 +227,7 @@ def _vote_cases(rows: list[Row]) -> Iterator[Case]:
 
 
 def _judge_vote(got: Any, trees: list[Any], names: list[str], row: Row) -> str | None:
-    if got in _commonest([scratch.classify(tree, names, row) for tree in trees]):
+    if got in multimode([scratch.classify(tree, names, row) for tree in trees]):
         return None
     return "count for class" if isinstance(got, list | dict) else ""
 
