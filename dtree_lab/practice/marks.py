@@ -63,28 +63,27 @@ class HandIn(Page):
             for name, answer in typed.items()
             if not is_blank(answer)
         }
-        unanswered = [topic for topic in topics if topic not in self.answers]
-        self.misplaced = {topic: _added_words(self.questions[topic], file) for topic in unanswered}
-        self.blanks = [topic for topic in unanswered if not self.misplaced[topic]]
+        self.requests = {  # by topic, for each answer that could not be read
+            topic: f'The cell has “{words}”, but does not set answers["{topic}"].'
+            for topic, question in self.questions.items()
+            if topic not in self.answers and (words := _added_words(question, file))
+        }
+        self.blanks = [topic for topic in topics if topic not in self.answers | self.requests]
         self.verdicts: dict[str, dict[str, Feedback]] = {}  # by topic, then by part of the form
-        self.requests: dict[str, str] = {}  # for each answer that could not be read
         self.marks: dict[str, float] = {}  # from 0 to 1, for the topics with verdicts
 
     def mark(self) -> Iterator[Concern]:
         """Judge each answer, unless the sheet is untouched, and give what needs a look."""
         for topic in self.questions if len(self.blanks) < len(self.questions) else ():
             try:
-                if words := self.misplaced.get(topic):
-                    raise ValueError(
-                        f'The cell has “{words}”, but does not set answers["{topic}"].'
-                    )
-                parts = self.questions[topic].verdicts(self.answers.get(topic))
-            except ValueError as request:
-                self.requests[topic] = str(request)
+                if topic not in self.requests:
+                    parts = self.questions[topic].verdicts(self.answers.get(topic))
+                    self.verdicts[topic] = parts
+                    self.marks[topic] = round(fmean(part.share for part in parts.values()), 2)
+            except ValueError as error:
+                self.requests[topic] = str(error)
+            if request := self.requests.get(topic):
                 yield Concern(Trouble.UNREADABLE, self.student, self.file, f"{topic}: {request}")
-            else:
-                self.verdicts[topic] = parts
-                self.marks[topic] = round(fmean(part.share for part in parts.values()), 2)
         if self.blanks:
             detail = f"There is no answer for {listing(self.blanks, 20)}."
             if strays := [repr(name) for name in self.answers if name not in self.questions]:

@@ -7,7 +7,7 @@ import re
 import textwrap
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from dtree_lab.practice.reading.typed_answers import MOST_PARTS, is_blank, parts_of
@@ -72,18 +72,15 @@ def statements(source: str) -> Iterator[ast.stmt | Unread]:
 def answers_in(sources: Iterable[str]) -> dict[Any, Any]:
     """What `answers` would hold after these cells. An answer that cannot be read is `Unread`."""
     answers: dict[Any, Any] = {}
-    names = Variables({"answers": answers})
+    names = Variables(answers=answers)
     for source in sources:
         for statement in statements(source):
             names.follow(statement)
     return {topic: _plain(value) for topic, value in answers.items()}
 
 
-@dataclass
-class Variables:
-    """The names that plain assignments have defined so far."""
-
-    values: dict[str, Any] = field(default_factory=dict)
+class Variables(dict[str, Any]):
+    """The value of each name that plain assignments have defined so far."""
 
     def follow(self, statement: ast.stmt | Unread) -> None:
         match statement:
@@ -115,7 +112,7 @@ class Variables:
             case ast.Constant(value) if len(repr(value)) < MOST_LETTERS:
                 return value
             case ast.Name(name):
-                return self.values[name]
+                return self[name]
             case ast.List(items) | ast.Tuple(items):
                 return [self.value_of(item) for item in items]
             case ast.Dict(keys, values):
@@ -129,7 +126,7 @@ class Variables:
             case ast.Call(ast.Name("dict"), [], keywords) if all(each.arg for each in keywords):
                 return {each.arg: self._evaluate(each.value) for each in keywords}
             case ast.Call(ast.Name(name) | ast.Attribute(_, name), operands, []):
-                if name not in self.values:
+                if name not in self:
                     return self._calculate(FUNCTIONS[name], operands)
         raise ValueError("Only running this could give its value.")
 
@@ -142,14 +139,14 @@ class Variables:
         match target:
             case ast.Name("answers") if isinstance(value, dict):
                 for topic, answer in [*value.items()]:
-                    _store(self.values.setdefault("answers", {}), topic, answer)
+                    _store(self.setdefault("answers", {}), topic, answer)
             case ast.Tuple(targets) if isinstance(node, ast.Tuple) and len(node.elts) == len(
                 targets
             ):
                 for pair in zip(targets, node.elts, strict=True):
                     self._assign(*pair)
             case ast.Name(name) if name != "answers":
-                self.values[name] = value
+                self[name] = value
             case ast.Subscript(holder, key) if isinstance(self.value_of(holder), dict | list):
                 try:
                     _store(self._evaluate(holder), self._evaluate(key), value)
@@ -171,13 +168,13 @@ class Variables:
                     self._forget(node.id, key, code)
 
     def _forget(self, name: str, key: Any, code: str | ast.AST) -> None:
-        holder = self.values.get(name)
+        holder = self.get(name)
         if isinstance(holder, dict) and isinstance(key, str) and key:
             holder[key] = Unread(code)
         elif isinstance(holder, dict) and name == "answers":
             holder.update(dict.fromkeys(holder, Unread(code)))
         else:
-            self.values[name] = Unread(code)
+            self[name] = Unread(code)
 
 
 def _store(holder: Any, key: Any, value: Any) -> None:
