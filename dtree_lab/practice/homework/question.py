@@ -133,8 +133,8 @@ class SheetQuestion:
         raise NotImplementedError
 
     def teaches(self) -> bool:
-        """Whether these rows show what the question is meant to teach."""
-        return True
+        """Whether these rows show what the question is meant to teach. Most need a deep tree."""
+        return self.tables.tree.depth > 1
 
     def blank_cell(self) -> str:
         """The code in which a student answers."""

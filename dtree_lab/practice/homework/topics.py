@@ -76,20 +76,19 @@ class Gain(SheetQuestion):
         return list(map(str, self.schema.names))
 
     def answer(self) -> Any:
-        splits = {
-            name: self.rows.candidate(n, self.decision) for n, name in enumerate(self.schema.names)
+        return {
+            name: split_scores(self.rows.candidate(index, self.decision))[self.score]
+            for index, name in enumerate(self.schema.names)
         }
-        return {name: split_scores(split)[self.score] for name, split in splits.items()}
 
     def working(self, notation: str) -> list[Block]:
         return _choice(self.rows, self.learner, notation)
 
     def judge(self, part: str, typed: Any) -> Feedback:
-        how: Any = {
-            "algorithm": self.learner.name.lower(),
-            "criterion": self.learner.criterion,
-        }
-        return check(self.data, part, **how, **{self.score: typed})
+        answer = {self.score: typed}
+        return check(
+            self.data, part, algorithm=self.learner.name, criterion=self.learner.criterion, **answer
+        )
 
     def teaches(self) -> bool:
         return self.decision.candidates is not None and has_winner(self.decision.candidates.score)
@@ -144,15 +143,12 @@ class WholeTree(SheetQuestion):
     def judge(self, part: str, typed: Any) -> Feedback:
         return check(self.data, tree=typed)
 
-    def teaches(self) -> bool:
-        return self.tables.tree.depth > 1
-
     def _place(self, node: int) -> str:
         return words.where(self.schema, self.tables.tree.fitted.nodes.conditions(node))
 
 
-class Rules(WholeTree):
-    topic, slot, lines = "rules", Slot.RULES, 6
+class Rules(SheetQuestion):
+    topic, slot = "rules", Slot.RULES
     wording = "Write the ID3 tree as IF-THEN rules, one for each leaf."
 
     def answer(self) -> Any:
@@ -258,8 +254,8 @@ class Evaluate(SheetQuestion):
         return bool(report.accuracy > report.baseline)
 
 
-class Depth(WholeTree):
-    topic, slot, lines = "depth", Slot.NUMBER, 6
+class Depth(SheetQuestion):
+    topic = "depth"
     wording = "Stop ID3 after one question. Draw that tree, and give its error rate on the table."
 
     def answer(self) -> Any:
