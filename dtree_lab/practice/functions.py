@@ -7,8 +7,7 @@ import sys
 import tomllib
 import traceback
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache, partial
@@ -106,9 +105,9 @@ def solution(name: str) -> str:
 
 
 def _task_name(given: str) -> str:
-    for alias, name in [*BOOK_NAMES.items(), *zip(TASKS, TASKS, strict=True)]:
-        if alias.replace("_", "").lower() == str(given).replace("_", "").lower():
-            return name
+    for name in [*BOOK_NAMES, *TASKS]:
+        if name.replace("_", "").lower() == str(given).replace("_", "").lower():
+            return BOOK_NAMES.get(name, name)
     raise ValueError(f"Say what {given!r} does, with task= one of {list(TASKS)}.")
 
 
@@ -144,29 +143,22 @@ def _is_unwritten(function: Any, case: Case) -> bool:
 
 
 def _call(function: Any, given: Case) -> Call:
-    copies, unheard = deepcopy(given), io.StringIO()
-    try:
-        with redirect_stdout(unheard), redirect_stderr(unheard), _bounded(function):
-            returned = function(*copies)
-            return Call(given, copies, _plain(returned), returned=returned)
-    except (Exception, SystemExit, EndlessLoop) as error:
-        return Call(given, copies, error=error)
-
-
-@contextmanager
-def _bounded(function: Any) -> Iterator[None]:
-    """Silence warnings, and stop a loop in the learner's code that would hang the notebook."""
+    """With prints and warnings hidden, and a stop to any loop that would hang the notebook."""
+    copies, hidden = deepcopy(given), io.StringIO()
     notebook, lines, before = getattr(function, "__globals__", None), count(), sys.gettrace()
 
-    def trace(frame: Any, event: str, _: Any) -> Any:
+    def count_line(frame: Any, event: str, _: Any) -> Any:
         if event == "line" and next(lines) > MOST_LINES:
             raise EndlessLoop
-        return trace if frame.f_globals is notebook else None
+        return count_line if frame.f_globals is notebook else None
 
-    with warnings.catch_warnings(action="ignore"):
-        sys.settrace(trace)
+    with redirect_stdout(hidden), redirect_stderr(hidden), warnings.catch_warnings(action="ignore"):
+        sys.settrace(count_line)
         try:
-            yield
+            returned = function(*copies)
+            return Call(given, copies, _plain(returned), returned=returned)
+        except (Exception, SystemExit, EndlessLoop) as error:
+            return Call(given, copies, error=error)
         finally:
             sys.settrace(before)
 
