@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from dtree_lab import measures
-from dtree_lab.api.measuring import split_scores
 from dtree_lab.learn.candidates import Verdict
 from dtree_lab.learn.cart import CART
 from dtree_lab.learn.id3 import ID3
@@ -44,10 +43,11 @@ def of_node(counts: Array) -> dict[str, list[Mistake]]:
 
 def of_split(split: Split) -> dict[str, list[Mistake]]:
     """The wrong values of each of a test's scores."""
-    left, gain, info, ratio, index, *_ = split_scores(split).values()
+    found, by_gini = split.scores(), split.scores(total_gini)
+    bits, left, gain, info = found.before, found.remainder, found.gain, found.split_info
+    ratio, gini, index = found.gain_ratio, by_gini.before, by_gini.remainder
     filled = split.counts[split.sizes > MIN_WEIGHT]
-    known, branches = split.counts.sum(axis=0), max(len(filled), 1)
-    bits, gini = float(impurity(known)), float(impurity(known, total_gini))
+    branches = max(len(filled), 1)
     return {
         "conditional_entropy": [
             *(("unweighted children", each) for each in unweighted(filled)),
@@ -96,7 +96,7 @@ def why_chosen(rows: Subset, algorithm: ID3 | CART, index: int) -> str:
         return "class as a feature"
     decision = rows.decision(algorithm)
     assert decision.candidates is not None
-    rivals = np.flatnonzero(decision.candidates.verdict == Verdict.ALLOWED).tolist()
+    rivals = np.flatnonzero(decision.candidates.allowed).tolist()
     if index not in rivals:
         has_one_value = decision.candidates.verdict[index] == Verdict.ONE_VALUE
         return "feature with one value" if has_one_value else ""

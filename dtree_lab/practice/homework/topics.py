@@ -15,7 +15,6 @@ from dtree_lab.api.measuring import split_scores
 from dtree_lab.data.dataset import Dataset, encode_rows
 from dtree_lab.data.wording import listing, show_weight
 from dtree_lab.learn.algorithm import Algorithm, Decision, Outcome
-from dtree_lab.learn.candidates import Verdict
 from dtree_lab.learn.cart import CART, SQUARED_ERROR
 from dtree_lab.learn.id3 import ID3
 from dtree_lab.learn.nodes import LEAF, Condition
@@ -35,7 +34,6 @@ from dtree_lab.practice.mistakes import ADVICE
 from dtree_lab.practice.pages import Block
 from dtree_lab.practice.reading.typed_answers import read_choice, read_number, read_rules
 from dtree_lab.views import reasons, words, working
-from dtree_lab.views.formula import Working
 from dtree_lab.views.writer import Writer
 
 AGAINST_BASELINE = {  # by the sign of the tree's lead
@@ -391,18 +389,17 @@ def _choice(rows: Subset, algorithm: Algorithm, notation: str) -> list[Block]:
     assert decision.candidates is not None
     writer = Writer(schema.classes, algorithm.criterion, notation)
     write = working.of_two_way if isinstance(algorithm, CART) else working.of_candidate
-    allowed = np.flatnonzero(decision.candidates.verdict == Verdict.ALLOWED).tolist()
+    allowed = np.flatnonzero(decision.candidates.allowed).tolist()
     splits = [write(writer, rows, decision, index, algorithm) for index in allowed]
+    if not isinstance(algorithm, CART):
+        splits[1:] = [  # the node's own impurity is written out only the first time
+            replace(each, steps=each.steps[1:]) if each.steps[0] == splits[0].steps[0] else each
+            for each in splits[1:]
+        ]
     winner = reasons.why_it_won(decision, schema, algorithm)
     if algorithm.criterion == "gini":
         winner += " That is the same as the lowest Gini index."
-    return [*(splits if isinstance(algorithm, CART) else _once(splits)), winner]
-
-
-def _once(splits: list[Working]) -> list[Working]:
-    """The same working, with the node's own impurity written out only the first time."""
-    rest = [replace(s, steps=s.steps[s.steps[0] == splits[0].steps[0] :]) for s in splits[1:]]
-    return splits[:1] + rest
+    return [*splits, winner]
 
 
 def _verdict(is_right: bool, mistake: str = "", partly: float = 0.0) -> Feedback:
