@@ -22,7 +22,7 @@ from dtree_lab.measures import TIE
 from dtree_lab.practice import mistakes
 from dtree_lab.practice.feedback import INVITATION, Feedback, Judgement
 from dtree_lab.practice.judging import numbers, trees
-from dtree_lab.practice.judging.numbers import OF_A_NODE, Place, Problem
+from dtree_lab.practice.judging.numbers import OF_A_NODE, Problem, Subject
 from dtree_lab.practice.judging.rounding import UNDECIDED, is_close, mistake_in
 from dtree_lab.practice.mistakes import ADVICE
 from dtree_lab.practice.reading.typed_answers import is_blank, read_choice, read_number
@@ -107,21 +107,21 @@ def check(
         options = arguments.cut_options(feature, cut, options)
         data = encode(table, amounts=learner.criterion == SQUARED_ERROR, **options)
         learner = learner.suited_to(data) if isinstance(learner, CART) else learner
-        place = Place(data, feature, where, threshold, value, learner, notation)
-        verdicts = [_judge(place, name, typed, validation) for name, typed in answers.items()]
+        subject = Subject(data, feature, where, threshold, value, learner, notation)
+        verdicts = [_judge(subject, name, typed, validation) for name, typed in answers.items()]
     worst = min(verdicts, key=lambda each: (each.correct, each.state is not Judgement.WRONG))
     message = " ".join(each.message for each in verdicts) if worst.correct else worst.message
     return replace(worst, message=message, has_code=False)
 
 
-def _judge(place: Place, name: str, typed: Any, validation: Table | None) -> Feedback:
+def _judge(subject: Subject, name: str, typed: Any, validation: Table | None) -> Feedback:
     if name == "tree":
-        return trees.judge(place.rows, place.algorithm, typed, validation)
+        return trees.judge(subject.rows, subject.algorithm, typed, validation)
     if name == "best_feature":
-        return _best_feature(place, typed)
+        return _best_feature(subject, typed)
     if name == "threshold":
-        return _threshold(place, typed)
-    return _number(name, place.problems(name), typed)
+        return _threshold(subject, typed)
+    return _number(name, subject.problems(name), typed)
 
 
 def _check_keywords(answer: dict[str, Any], feature: Hashable) -> None:
@@ -184,8 +184,8 @@ def _unanswered(typed: Any, request: str, hints: tuple[str, ...], solution: str)
     return Feedback(Judgement.NOT_UNDERSTOOD, request, hints, solution)
 
 
-def _best_feature(place: Place, typed: Any) -> Feedback:
-    rows, algorithm = place.rows, place.algorithm
+def _best_feature(subject: Subject, typed: Any) -> Feedback:
+    rows, algorithm = subject.rows, subject.algorithm
     schema, decision = rows.data.schema, rows.decision(algorithm)
     if decision.candidates is None or not (best := decision.tied(TIE)):
         raise ValueError("No feature has two values in these rows, so none can split them.")
@@ -206,16 +206,16 @@ def _best_feature(place: Place, typed: Any) -> Feedback:
     return Feedback(Judgement.WRONG, message, hints, solution, mistake)
 
 
-def _threshold(place: Place, typed: Any) -> Feedback:
-    rows, measure = place.rows, place.algorithm.measure
-    index = rows.data.schema.place(place.feature)
+def _threshold(subject: Subject, typed: Any) -> Feedback:
+    rows, measure = subject.rows, subject.algorithm.measure
+    index = rows.data.schema.place(subject.feature)
     if not rows.data.schema.features[index].is_numeric:
-        raise ValueError(f"Give an answer to check for {place.feature!r}, such as gain=.")
+        raise ValueError(f"Give an answer to check for {subject.feature!r}, such as gain=.")
     cuts, gains = rows.cuts(index, measure)
     if not len(cuts):
-        raise ValueError(f"{place.feature!r} has one value here, so it has no cut.")
+        raise ValueError(f"{subject.feature!r} has one value here, so it has no cut.")
     best = np.flatnonzero(gains >= gains.max() * (1 - TIE))
-    score, scores = words.WORDING[place.algorithm.criterion.removesuffix("_ratio")].score, gains
+    score, scores = words.WORDING[subject.algorithm.criterion.removesuffix("_ratio")].score, gains
     winner = "The cut at the midpoint {} has the highest {}, {:.4f}."
     if rows.data.schema.target.is_numeric:
         score, scores = "squared error", rows.squared_error - gains * rows.counts.sum()

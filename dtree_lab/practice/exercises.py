@@ -82,6 +82,7 @@ def _judge_number(answer: Any, entry: dict[str, Any]) -> tuple[Judgement, str, s
         for each in [wrong, *told.get("also", [])]
     ]
     rights, (low, high) = [entry["answer"], *entry.get("also", [])], entry.get("between", (0, 0))
+    # As from `mistake_in`, None stands for a right answer, and a str names a mistake.
     if entry.get("rounded"):
         found = [mistake_in(number, right, mistakes) for right in rights]
     else:

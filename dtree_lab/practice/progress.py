@@ -45,12 +45,13 @@ class Standing(StrEnum):
     UNTRIED = "untried"
 
 
-LOOKS_LIKE = {
+LOOKS_LIKE = {  # whose symbol and colour each standing borrows
     Standing.RIGHT: Judgement.RIGHT,
     Standing.WRONG: Judgement.WRONG,
     Standing.NOT_RUN: Judgement.NOT_UNDERSTOOD,
     Standing.UNTRIED: Judgement.NOT_ATTEMPTED,
 }
+# An answer that was run but not understood counts as wrong, since the learner is stuck on it.
 STANDINGS = {state: standing for standing, state in LOOKS_LIKE.items()}
 STANDINGS[Judgement.NOT_UNDERSTOOD] = Standing.WRONG
 
@@ -157,6 +158,7 @@ def progress(folder: str | Path | None = None) -> Progress:
         elif heading := HEADING.search(prose):
             link = quote(str(file.name)) if own and Path(folder or ".") == Path() else None
             titles[int(heading[1])] = tag("a", f"{heading[1]}. {heading[2]}", href=link)
+            # A zip's own name is no part of a learner's name, if it is the only file.
             top = file.name.parts[0] if len(paths) == 1 and len(file.name.parts) > 1 else ""
             attempts += _attempts(file, _learner(file.name.relative_to(top)), int(heading[1]))
     if not attempts and folder is not None:

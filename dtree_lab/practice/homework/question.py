@@ -90,7 +90,7 @@ class SheetQuestion:
     topic: ClassVar[str]
     wording: ClassVar[str]
     slot: ClassVar[Slot] = Slot.NUMBER
-    shows: ClassVar[str] = ""  # which of the sheet's other tables is printed below it
+    shows: ClassVar[str] = ""  # the field of SheetTables that is printed below it, if any
     lines: ClassVar[int] = 6  # of room to answer in, on paper
 
     def __init__(self, tables: SheetTables) -> None:

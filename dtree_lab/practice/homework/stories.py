@@ -87,8 +87,9 @@ def invent(chance: random.Random) -> Iterator[SheetTables]:
     story = chance.choice(STORIES)
     names = chance.sample(list(story.features), len(story.features))
     values = [story.features[name].split() for name in names]
+    # Hundreds of tries are drawn for a sheet, which is quicker in codes than in words.
     spelt: dict[CodedRow, list[str]] = {}
-    cases = []
+    cases = []  # every possible row, with the class that the rule gives it
     for cells in product(*values):
         places = tuple(map(list.index, values, cells))
         spelt |= {(*places, 0): [*cells, "no"], (*places, 1): [*cells, "yes"]}
@@ -114,10 +115,8 @@ def _draw(cases: list[CodedRow], chance: random.Random) -> list[CodedRow] | None
     if len(leaves) != N_LEAVES or any(_values(rows, n) != _values(cases, n) for n in range(3)):
         return None
     said = {case: label for label, reached in leaves for case in reached}
-    unseen, majority = (
-        [case for case in others if case not in rows],
-        2 * sum(row[-1] for row in rows) > N_ROWS,
-    )
+    unseen = [case for case in others if case not in rows]
+    majority = 2 * sum(row[-1] for row in rows) > N_ROWS
     for test in (chance.sample(unseen, N_TEST_ROWS) for _ in range(TRIES)):
         errors = sum(said[case] != case[-1] for case in test)
         baseline_errors = sum(case[-1] != majority for case in test)

@@ -189,6 +189,7 @@ class Classify(SheetQuestion):
         drawn = dict.fromkeys(zip(*(chance.choices(each, k=200) for each in values), strict=True))
         new = np.array(sorted(drawn, key=known.__contains__)).T
         said = self.tables.tree.fitted.predict(new)
+        # The first row, and the next with another class or else the last, in either order.
         pair = chance.sample([0, int(np.argmax(said != said[0])) or len(said) - 1], 2)
         rows = Dataset(self.schema, new[:, pair], said[pair], np.array(self.parts()))
         return rows.to_frame().iloc[:, :-1]

@@ -56,7 +56,7 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Place:
+class Subject:
     """The node of a table, and perhaps the test, that a question is about."""
 
     data: Dataset

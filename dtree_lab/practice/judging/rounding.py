@@ -13,7 +13,9 @@ from dtree_lab.practice.reading.typed_answers import Number
 
 HAND_ERROR = 0.0022  # how far ordinary working to three decimal places strays
 UNDECIDED = "undecided"  # with so few digits, it could be the right answer or a mistake
-# A way of working either rounds or keeps each kind of figure. These are all [way].
+# Someone working by hand may round each of five kinds of figure to three places, or keep its
+# digits. With two rules for halves, that makes 64 ways. Each array holds a way's scale: 1e3 to
+# round, and 1e12 to keep.
 SHARES, LOGS, TERMS, SUMS, PRODUCTS = np.array(list(product([1e3, 1e12], repeat=5)) * 2).T
 HALVES_GO_UP = np.repeat([True, False], 32)  # otherwise they go to the even digit
 
@@ -45,7 +47,8 @@ def mistake_in(
     distance = min(abs(number.value - right) for right in [exact, *by_hand])
     is_right = is_close(number, exact, error) or (bool(by_hand) and distance < 0.0001)
     is_rounded = miss <= number.unit / 2 + TIE
-    step = min(number.unit, 0.001) or TIE  # of the mistakes that fit its digits, the first is named
+    # Rivals are ranked in whole steps, so that of those that fit equally well, the first is named.
+    step = min(number.unit, 0.001) or TIE
     rivals = [
         (round(abs(number.value - value) / step), place, name)
         for place, (name, value) in enumerate(mistakes)
@@ -64,6 +67,7 @@ def mistake_in(
 
 
 def rounded(numbers: Array, scales: Array | float) -> Array:
+    """[..., way]: the numbers as each way of working rounds them."""
     return np.asarray(np.round(numbers * scales + TIE * HALVES_GO_UP) / scales)
 
 

@@ -58,7 +58,7 @@ def judge(rows: Subset, algorithm: ID3 | CART, typed: Any, validation: Any = Non
         fits += [grown(replace(algorithm, prefer=(n,)), walk.plan) for n in features]
     fit = min(fits, key=lambda each: len(walk.faults(each)))
     for route, mistake in walk.faults(fit).items():
-        place = words.where(data.schema, walk.ways[route])
+        place = words.where(data.schema, walk.met[route])
         first = f"The first wrong node is where {place}." if route else "The root is wrong."
         message = f"{first} {mistakes.ADVICE[mistake]}"
         return replace(unfinished(Judgement.WRONG, message, fit, mistake), partly=walk.share(fit))
@@ -70,10 +70,10 @@ class Walk:
 
     def __init__(self, algorithm: ID3 | CART) -> None:
         self.algorithm = algorithm
-        self.ways: dict[Route, list[Condition]] = {(): []}  # each node met, in reading order
+        self.met: dict[Route, list[Condition]] = {(): []}  # each node met, in reading order
         self.plan: dict[Route, int] = {}  # the feature of each right question
         self.wrong: dict[Route, str] = {}  # each wrong node's mistake
-        self.early_leaves: dict[Route, str] = {}  # likewise, unless pruning makes a leaf there
+        self.early_leaves: dict[Route, str] = {}  # mistakes too, unless pruning cuts there
 
     def visit(self, node: Node, rows: Subset, route: Route) -> None:
         decision = self._decision(rows, len(route))
@@ -150,7 +150,7 @@ class Walk:
         for condition, below in branches.items():
             is_second = present[0] not in condition.values if condition.values else condition.above
             child = (*route, (index, condition.values[0] if is_many_way else int(is_second)))
-            self.ways[child] = [*self.ways[route], condition]
+            self.met[child] = [*self.met[route], condition]
             if below is None:
                 self.wrong[child] = "missing branch"
             elif condition.threshold is not None or np.isin(condition.values, present).any():
@@ -158,31 +158,31 @@ class Walk:
             elif below.branches or not _is_its_answer(below.answer, rows):
                 self.wrong[child] = "empty branch"
             elif is_many_way:
-                del self.ways[child]  # an empty branch may be left out, so it earns nothing
+                del self.met[child]  # an empty branch may be left out, so it earns nothing
 
     def faults(self, fit: FittedTree) -> dict[Route, str]:
         """The wrong nodes that lie below no other, once the right tree shows where pruning cuts."""
-        weighed = {}
+        is_tie = {}  # for each node that pruning weighed
         for review in (each for each in fit.reviews if each.method is Method.REDUCED_ERROR):
-            weighed = dict(zip(review.ids, review.as_leaf == review.as_subtree, strict=True))
+            is_tie = dict(zip(review.ids, review.as_leaf == review.as_subtree, strict=True))
         found: dict[Route, str] = {}
-        for route in self.ways:
+        for route in self.met:
             node = fit.nodes.find(route)
-            is_cut = node in weighed and fit.nodes.feature[node] == LEAF
+            is_cut = node in is_tie and fit.nodes.feature[node] == LEAF
             if _is_below(route, found):
                 continue
             if route in self.early_leaves and not is_cut:
-                found[route] = "pruned too much" if weighed else self.early_leaves[route]
+                found[route] = "pruned too much" if is_tie else self.early_leaves[route]
             elif route in self.wrong:
                 found[route] = self.wrong[route]
             elif route in self.plan and is_cut:
-                found[route] = "kept on a tie" if weighed[node] else "not pruned"
+                found[route] = "kept on a tie" if is_tie[node] else "not pruned"
         return found
 
     def share(self, fit: FittedTree) -> float:
         """The share of nodes that are right. A wrong one loses the nodes that belong below it."""
         faults = self.faults(fit)
-        n_right = sum(not _is_below(route, faults) for route in self.ways)
+        n_right = sum(not _is_below(route, faults) for route in self.met)
         tops = [fit.nodes.find(route) for route in faults]
         below = fit.nodes.levels(np.array([top for top in tops if top >= 0], np.intp))
         return n_right / (n_right + sum(map(len, below)) + tops.count(-1))

@@ -76,7 +76,7 @@ def answers_in(sources: Iterable[str]) -> dict[Any, Any]:
     for source in sources:
         for statement in statements(source):
             names.follow(statement)
-    return {topic: _plain(value) for topic, value in answers.items()}
+    return {topic: _whole_or_unread(value) for topic, value in answers.items()}
 
 
 class Variables(dict[str, Any]):
@@ -183,7 +183,8 @@ def _store(holder: Any, key: Any, value: Any) -> None:
         holder[key] = value
 
 
-def _plain(value: Any) -> Any:
+def _whole_or_unread(value: Any) -> Any:
+    """One part that was not read spoils the whole value, and so does having too many parts."""
     parts = parts_of(value)
     n_holders = sum(isinstance(part, dict | list) for part in parts)
     if len(parts) > MOST_PARTS or n_holders > MOST_PARTS // 10:
