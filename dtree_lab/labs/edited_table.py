@@ -74,6 +74,9 @@ class EditedTable:
             return schema.target, lines.labels
         return schema.features[index], lines.cells[index]
 
+    def select(self, features: list[int]) -> "EditedTable":
+        return replace(self, lines=self.lines.select(features))
+
     def with_copies(self, line: int, count: int) -> "EditedTable":
         if count not in range(self.most_copies + 1):
             raise ValueError(f"A row can have 0 to {self.most_copies} copies, not {count!r}.")

@@ -21,7 +21,6 @@ from dtree_lab.labs.panels import (
     bold_first,
     decision_on,
     features_to_list,
-    node_links,
     node_panels,
     what_it_does,
     where_it_is,
@@ -127,16 +126,12 @@ class ExploreLab(Lab[ExploreState]):
         self, state: ExploreState, fit: FittedTree, rows: Subset, listed: Array
     ) -> Scene:
         nodes, schema, node = fit.nodes, fit.schema, state.picked or 0
-        way, on_screen, asked = (
-            nodes.way_to(node),
-            self._data.take(listed),
-            int(nodes.feature[node]),
-        )
+        way = nodes.way_to(node)
         place, said = where_it_is(fit, node, rows), what_it_does(fit, node)
         boxes = outline(fit, state.size, through={*way[:-1], *state.unfolded})
         decision = self.recall(self._decision, state.trial, node)
-        shown = state.feature if state.feature >= 0 else asked
-        *sums, links = node_panels(rows, decision, fit.algorithm, shown, on_screen)
+        shown = state.feature if state.feature >= 0 else int(nodes.feature[node])
+        sums, links = node_panels(fit, rows, self._data.take(listed), shown, decision)
         drawn = tree_svg(boxes, schema.classes, Highlights(node, dict.fromkeys(way, "")))
         is_wide = drawn.width > 1.5 * drawn.height
         key = join([legend(schema.classes), boxes[0].measure.key], f" {NBSP} ")
@@ -149,7 +144,7 @@ class ExploreLab(Lab[ExploreState]):
             "'a' 1fr 'bcd' minmax(14em,auto) / 1fr",
             hint="Click a node, or a dashed node to open it. Zoom with + and −, then drag to move.",
             clicks=["node", "feature"],
-            links={**node_links(fit, on_screen), **links},
+            links=links,
         )
 
     def _row_panel(self, rows: Subset, listed: Array, first: list[int]) -> Panel:

@@ -11,7 +11,7 @@ from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import leaves
 from dtree_lab.labs.controls import Controls, button, dropdown, feature_options, play, slider
 from dtree_lab.labs.edited_table import EditedTable, open_table
-from dtree_lab.labs.panels import bold_first, node_links, node_panels, where_it_is
+from dtree_lab.labs.panels import bold_first, node_panels, where_it_is
 from dtree_lab.labs.scene import Click, Event, News, Panel, Scene, Set
 from dtree_lab.labs.table_editor import TableLab, TableState
 from dtree_lab.learn.algorithm import Outcome
@@ -135,22 +135,18 @@ class GrowLab(TableLab[GrowState]):
         return News("Your edit changed the tree.", changed) if changed else News()
 
     def picture(self, state: GrowState) -> Scene:
-        replay, route, data = self._replay(state), self._route(state), state.table.data
-        node, is_finished = replay.grown.nodes.find(route), state.step > len(replay)
-        rows = Subset.grown_at(replay.grown, data, node)
-        held = state.lines_of(rows) if node else None
-        decision, asked = replay.fit.growth.decision(node), int(replay.grown.nodes.feature[node])
-        *sums, links = node_panels(
-            rows, decision, replay.fit.algorithm, asked, state.rows_on_page(held)
-        )
-        rival = replace(state, plan=frozenset()) if state.plan else None
+        replay, node = self._replay(state), self._node(state)
+        rows, held, on_screen = state.at_node(replay.grown, node)
         fit, boxes = self._boxes(state)
+        decision, asked = replay.fit.growth.decision(node), int(replay.grown.nodes.feature[node])
+        sums, links = node_panels(fit, rows, on_screen, asked, decision)
+        rival = replace(state, plan=frozenset()) if state.plan else None
         key = join([legend(state.schema.classes), boxes[0].measure.key], f" {NBSP} ")
         curve = replay.entropy_plot(state.step, self._replay(rival) if rival else None)
         left = boxes[0].measure.left
         panels: list[Panel] = [(key, self._drawing(state, fit, boxes)), (left, curve), *sums]
         grids = GRIDS
-        if is_finished and state.route is None:
+        if state.step > len(replay) and state.route is None:
             first, second = self._ending(state, rival)
             if rival:
                 theirs = tree_svg(self._boxes(rival, self._last(rival))[1], state.schema.classes)
@@ -173,7 +169,7 @@ class GrowLab(TableLab[GrowState]):
             *grids,
             hint="Click a node to see its rows, or a bar to split on that feature. Point at a row.",
             clicks=["node", "feature"],
-            links={**node_links(fit, state.rows_on_page(held)), **links},
+            links=links,
             held=held,
         )
 
@@ -183,16 +179,20 @@ class GrowLab(TableLab[GrowState]):
     def _last(self, state: GrowState) -> int:
         return len(self._replay(state)) + 1 if state.table.copies.any() else max(state.step, 1)
 
-    def _route(self, state: GrowState) -> Route:
-        """The way to the node in hand."""
-        if state.route is not None or state.table.is_empty:
-            return state.route or ()
+    def _node(self, state: GrowState) -> int:
+        """The node in hand: the one that was clicked, or else the one that the step decides."""
         replay = self._replay(state)
-        return replay.grown.nodes.route(_node_of_step(replay, state.step))
+        if state.route is None:
+            return _node_of_step(replay, state.step)
+        return replay.grown.nodes.find(state.route)
+
+    def _route(self, state: GrowState) -> Route:
+        if state.table.is_empty:
+            return state.route or ()
+        return self._replay(state).grown.nodes.route(self._node(state))
 
     def _split_on(self, state: GrowState, feature: int) -> GrowState:
-        replay, route = self._replay(state), self._route(state)
-        node = replay.grown.nodes.find(route)
+        replay, node, route = self._replay(state), self._node(state), self._route(state)
         decision = replay.fit.growth.decision(node)
         found = decision.candidates
         if feature >= 0 and found is None:
@@ -208,7 +208,7 @@ class GrowLab(TableLab[GrowState]):
     def _boxes(self, state: GrowState, step: int | None = None) -> tuple[FittedTree, list[Box]]:
         """The tree as it grew or, at the last step, as it ended, and the part of it to draw."""
         replay = self._replay(state)
-        way = replay.grown.nodes.way_to(replay.grown.nodes.find(self._route(state)))
+        way = replay.grown.nodes.way_to(self._node(state))
         through, fit = {*way, *state.unfolded}, replay.grown
         if (step or state.step) > len(replay):
             return replay.fit, outline(replay.fit, MOST_IN_A_LAB, through=through)
@@ -229,10 +229,8 @@ class GrowLab(TableLab[GrowState]):
         replay, waiting = self._replay(state), self._waiting(state, boxes)
         marks = Highlights(waiting=waiting, rows=_resting_rows(state.table, fit, waiting))
         if state.route is not None or state.step <= len(replay):
-            node = replay.grown.nodes.find(self._route(state))
-            marks = replace(
-                marks, focus=node, lit=dict.fromkeys(replay.grown.nodes.way_to(node), "")
-            )
+            way = replay.grown.nodes.way_to(self._node(state))
+            marks = replace(marks, focus=way[-1], lit=dict.fromkeys(way, ""))
         return tree_svg(boxes, state.schema.classes, marks)
 
     def _ending(self, state: GrowState, rival: GrowState | None) -> tuple[str, str]:

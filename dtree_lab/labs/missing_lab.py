@@ -11,19 +11,11 @@ from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import listing
 from dtree_lab.labs.controls import Controls, button, dropdown, feature_options, slider
 from dtree_lab.labs.edited_table import open_table
-from dtree_lab.labs.panels import (
-    bold_first,
-    decision_on,
-    drawing,
-    node_links,
-    node_panels,
-    with_legend,
-)
+from dtree_lab.labs.panels import bold_first, drawing, node_panels, with_legend
 from dtree_lab.labs.scene import Cell, Click, Event, Scene, Set
 from dtree_lab.labs.table_editor import PAGE_LINES, TableLab, TableState, grown
 from dtree_lab.learn.c45 import C45
 from dtree_lab.learn.nodes import LEAF
-from dtree_lab.learn.subset import Subset
 from dtree_lab.views import path
 from dtree_lab.views.outline import MOST_IN_A_LAB
 
@@ -101,11 +93,8 @@ class MissingLab(TableLab[MissingState]):
             said = f"With these rows, C4.5 finds no question to ask. So row {row} stays whole."
         else:
             said = f"Row {row} has no missing value, so it stays whole."
-        rows = Subset.grown_at(fit, table.data, state.picked or 0)
-        decision = decision_on(rows, fit.algorithm)
-        held = state.lines_of(rows) if state.picked else None
-        on_screen = state.rows_on_page(held)
-        *sums, links = node_panels(rows, decision, fit.algorithm, state.feature, on_screen)
+        rows, held, on_screen = state.at_node(fit, state.picked or 0)
+        sums, links = node_panels(fit, rows, on_screen, state.feature)
         marks = replace(path.marks(reached), focus=state.picked or None)
         heading = with_legend("C4.5's tree, before pruning", schema.classes)
         panels = [
@@ -120,7 +109,7 @@ class MissingLab(TableLab[MissingState]):
             "'a' 1fr 'bcd' minmax(17.5em,auto) / 1fr",
             hint="Type ? in a cell to make it missing. Click a node to see its rows.",
             clicks=["node", "feature"],
-            links={**node_links(fit, on_screen), **links},
+            links=links,
             held=held,
             followed=state.row - 1,
         )

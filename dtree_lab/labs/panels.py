@@ -54,30 +54,32 @@ def node_view(
     listed, on_screen = charts.row_list(data, here, features, most), data.take(here[:most])
     if show_weight(weight) != show_weight(len(here)):
         listed += tag("i", f"Their weights here add up to {show_weight(weight)}.")
-    decision = decision_on(rows, fit.algorithm)
-    shown = feature if feature >= 0 else int(asked[0])
-    *sums, links = node_panels(rows, decision, fit.algorithm, shown, on_screen)
-    panels: list[Panel] = [(f"{plural(len(here), 'row')} here", listed), *sums]
-    return panels, {**node_links(fit, on_screen), **links}
+    sums, links = node_panels(fit, rows, on_screen, feature if feature >= 0 else int(asked[0]))
+    return [(f"{plural(len(here), 'row')} here", listed), *sums], links
 
 
 def node_panels(
-    rows: Subset, decision: Decision, algorithm: Algorithm, feature: int, on_screen: Dataset
-) -> tuple[Panel, Panel, Links]:
-    """The ranking, the working for a feature (the best, if it is negative) and its terms' rows."""
-    schema = rows.data.schema
+    fit: FittedTree,
+    rows: Subset,
+    on_screen: Dataset,
+    feature: int,
+    decision: Decision | None = None,
+) -> tuple[list[Panel], Links]:
+    """The ranking, the working for a feature (the best, if it is negative), and what lights up."""
+    schema, algorithm, links = rows.data.schema, fit.algorithm, node_links(fit, on_screen)
     writer = Writer(schema.classes, algorithm.criterion, digits=3, most_terms=6)
     heading = f"Each feature's {words.WORDING[algorithm.criterion].score}"
     if not len(rows.placed):
-        return (heading, "No row comes here."), ("Working", "There is nothing to count."), {}
+        return [(heading, "No row comes here."), ("Working", "There is nothing to count.")], links
+    decision = decision or decision_on(rows, algorithm)
     if decision.candidates is None:
         own = working_panel(working.of_node(writer, rows))
-        return (heading, "No feature is scored at this node."), own, {}
+        return [(heading, "No feature is scored at this node."), own], links
     shown = feature if feature >= 0 else int(decision.candidates.score.argmax())
     ranking = charts.ranking(decision, schema, algorithm, shown, most=7)
     sums = working.of_candidate(writer, rows, decision, shown, algorithm)
-    links = term_links(rows.candidate(shown, decision), on_screen)
-    return (heading, ranking), working_panel(sums, terse=True), links
+    links |= term_links(rows.candidate(shown, decision), on_screen)
+    return [(heading, ranking), working_panel(sums, terse=True)], links
 
 
 def bold_first(first: str, *rest: Any) -> Markup:
@@ -106,7 +108,7 @@ def working_panel(working: Working, terse: bool = False, title: str = "") -> Pan
 
 def node_links(fit: FittedTree, rows: Dataset) -> Links:
     """The rows that pass each node. Give only the rows that are on screen."""
-    ids, links = [row_id(name) for name in rows.row_names], dict[str, list[str]]()
+    ids, links = [row_id(name) for name in rows.row_names], Links()
     visits = fit.visits(rows.cells)
     for row, node in zip(visits.rows.tolist(), visits.at.tolist(), strict=True):
         links.setdefault(f"node {node}", []).append(ids[row])
@@ -116,7 +118,7 @@ def node_links(fit: FittedTree, rows: Dataset) -> Links:
 
 def term_links(split: Split, rows: Dataset) -> Links:
     """The rows that each term of a split's working counts. Give the node's rows on screen."""
-    links = dict[str, list[str]]()
+    links = Links()
     for branch, condition in enumerate(split.branches):
         for row in condition.holds(rows.cells).nonzero()[0].tolist():
             label = "*" if rows.schema.target.is_numeric else rows.labels[row]

@@ -10,19 +10,17 @@ from dtree_lab.api import arguments
 from dtree_lab.api.generating import generate
 from dtree_lab.api.learning import learn
 from dtree_lab.api.tree import Tree
-from dtree_lab.data.dataset import Dataset
 from dtree_lab.data.frames import ColumnOptions, Table
 from dtree_lab.data.keywords import public
 from dtree_lab.data.wording import leaves, plural
 from dtree_lab.labs import points
 from dtree_lab.labs.controls import Controls, dropdown, slider
 from dtree_lab.labs.edited_table import CLASS, EditedTable, open_table
-from dtree_lab.labs.panels import bold_first, drawing, node_links, node_panels
+from dtree_lab.labs.panels import bold_first, drawing, node_panels
 from dtree_lab.labs.scene import Drag, Event, Scene
 from dtree_lab.labs.table_editor import TableLab, TableState
 from dtree_lab.learn.cart import CART, SQUARED_ERROR
 from dtree_lab.learn.fit import FittedTree
-from dtree_lab.learn.subset import Subset
 from dtree_lab.measures import Array
 from dtree_lab.views import charts, words
 from dtree_lab.views.markup import INK, Picture, tag
@@ -88,29 +86,23 @@ class RegressionLab(TableLab[RegressionState]):
         return self.recall(_tree, state.table, state.feature, state.depth)
 
     def picture(self, state: RegressionState) -> Scene:
-        data, line_of = _known_rows(state.table, state.feature)
-        name = state.schema.names[state.feature]
-        if not len(data):
-            note = f"No row has a value of {name}, so there is nothing to draw."
+        known = replace(state, table=_known_rows(state.table, state.feature))
+        if known.table.is_empty:
+            note = f"No row has a value of {known.schema.names[0]}, so there is nothing to draw."
             return Scene(note, note)
         tree, node = self.tree_of(state), state.picked or 0
         fit, nodes = tree.fitted, tree.fitted.nodes
-        error = nodes.sum_over_leaves(nodes.squared_error)[0] / len(data)
+        rows, held, on_screen = known.at_node(fit, node)
+        error = nodes.sum_over_leaves(nodes.squared_error)[0] / len(rows.data)
         said = [
             f"The tree has {leaves(tree.n_leaves)}.",
             f"Its mean squared error on these rows is {words.mean(error, error)}.",
         ]
-        if n_missing := state.table.copies.sum() - len(data):
+        if n_missing := state.table.copies.sum() - len(rows.data):
             said.append(f"It leaves out {plural(n_missing, 'row')} with a missing value.")
-        rows = Subset.grown_at(fit, data, node)
-        held = set(line_of[rows.placed.rows].tolist()) if node else None
         if node:
             said.append(f"The marked node has {words.mix(rows)}.")
-        on_page = state.rows_on_page(held).select([state.feature])
-        on_page = on_page.take(np.flatnonzero(~np.isnan(on_page.cells[0])))
-        _, (_, sums), links = node_panels(
-            rows, fit.growth.decision(node), fit.algorithm, 0, on_page
-        )
+        (_, (_, sums)), links = node_panels(fit, rows, on_screen, 0, fit.growth.decision(node))
         most = 13 if tree.depth <= 3 else 9  # nodes, so that their labels fit
         staircase, residuals = self._plots(state, fit)
         panels = [
@@ -127,7 +119,7 @@ class RegressionLab(TableLab[RegressionState]):
             "'a' 1fr 'bcd' 1fr / 1fr",
             hint="Drag a point to edit its row. Click a node to see its rows and its working.",
             clicks=["node"],
-            links={**node_links(fit, on_page), **links},
+            links=links,
             held=held,
         )
 
@@ -160,14 +152,14 @@ class RegressionLab(TableLab[RegressionState]):
         )
 
 
-def _known_rows(table: EditedTable, feature: int) -> tuple[Dataset, Array]:
-    """The rows that have this feature, with no other feature, and the line of each."""
-    lines = table.line_of[~np.isnan(table.lines.cells[feature, table.line_of])]
-    return table.lines.select([feature]).take(lines), lines
+def _known_rows(table: EditedTable, feature: int) -> EditedTable:
+    """With only this feature, and no copy of a row that lacks it."""
+    is_known = ~np.isnan(table.lines.cells[feature])
+    return replace(table.select([feature]), copies=table.copies * is_known)
 
 
 def _tree(table: EditedTable, feature: int, depth: int) -> Tree:
-    data = _known_rows(table, feature)[0]
+    data = _known_rows(table, feature).data
     if not len(data):
         raise ValueError(f"No row has a value of {data.schema.names[0]}, so there is no tree.")
     return learn(data, CART(SQUARED_ERROR, max_depth=depth))

@@ -1,13 +1,13 @@
 """What goes into a lab, an event, and what comes out, a scene."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from dtree_lab.views.markup import Picture, join, still, tag
 
 Panel: TypeAlias = tuple[Any, Any]  # a heading and a body: text, Markup or a Picture
-Links: TypeAlias = Mapping[str, list[str]]  # a mark, such as "node 3", and the ids of its rows
+Links: TypeAlias = dict[str, list[str]]  # a mark, such as "node 3", and the ids of its rows
 
 STILL_NOTE = "This is a still picture. To use the lab, choose Run All Cells in the Run menu."
 
@@ -87,7 +87,7 @@ class Scene:
             "grids": [self.grid, self.narrow_grid or self.grid],
             "hint": self.hint,
             "clicks": list(self.clicks),
-            "links": dict(self.links),
+            "links": self.links,
         }
 
     def to_still(self, news: str = "") -> str:

@@ -20,6 +20,7 @@ from dtree_lab.labs.edited_table import CLASS, EditedTable, find_row
 from dtree_lab.labs.lab import Lab
 from dtree_lab.labs.pace import Slider
 from dtree_lab.labs.scene import Cell, Click, Copies, Event, Scene, Set, State
+from dtree_lab.learn.fit import FittedTree
 from dtree_lab.learn.id3 import ID3
 from dtree_lab.learn.subset import Subset
 from dtree_lab.measures import Array
@@ -50,9 +51,11 @@ class TableState(State):
         page = min(self.page, n_pages - 1)
         return lines[page * PAGE_LINES :][:PAGE_LINES], page, n_pages
 
-    def lines_of(self, rows: Subset) -> set[int]:
-        """The lines that some rows of `table.data` are copies of."""
-        return set(self.table.line_of[rows.placed.rows].tolist())
+    def at_node(self, fit: FittedTree, node: int) -> tuple[Subset, set[int] | None, Dataset]:
+        """A node's rows, the lines that it holds (None at the root) and its rows on screen."""
+        rows = Subset.grown_at(fit, self.table.data, node)
+        held = set(self.table.line_of[rows.placed.rows].tolist()) if node else None
+        return rows, held, self.rows_on_page(held)
 
     def rows_on_page(self, held: Collection[int] | None = None) -> Dataset:
         """The rows on screen that are held and have a copy, for `node_links` and `term_links`."""

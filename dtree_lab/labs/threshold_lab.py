@@ -106,18 +106,16 @@ class ThresholdLab(TableLab[ThresholdState]):
 
     def picture(self, state: ThresholdState) -> Scene:
         (cuts, gains), schema, at = self._cuts(state), state.schema, state.cut - 1
-        name, data = schema.names[state.feature], state.table.data
+        name = schema.names[state.feature]
         if not len(cuts):
             note = f"{name} needs two different values before it can be cut."
             return Scene(note, note)
         said = f"{name} <= {show_number(cuts[at])} gains {gains[at]:.3f}."
-        split = Subset.whole(data).split(state.feature, float(cuts[at]))
+        any_cut = replace(state, cut=1)  # what is drawn from this is reused as the cut moves
+        fit, pair = self._tree(state).fitted, replace(state, table=state.table.select(_pair(state)))
+        rows, held, on_screen = pair.at_node(fit, state.picked or 0)
+        split = Subset.whole(rows.data).split(0, float(cuts[at]))
         sums = working.of_split(Writer(schema.classes, digits=3, most_terms=6), split)
-        tree, held = self._tree(state), None
-        if state.picked:
-            rows = Subset.grown_at(tree.fitted, data.select(_pair(state)), state.picked)
-            held = state.lines_of(rows)
-        on_page, any_cut = state.rows_on_page(held), replace(state, cut=1)
         curve = self.recall(self._curve, any_cut).copy()
         curve.handle("cut", x=cuts[at], title="The cut")
         curve.dot(cuts[at], gains[at], ACCENT, pointer_events="none")
@@ -140,10 +138,7 @@ class ThresholdLab(TableLab[ThresholdState]):
             *grids,
             hint="Drag the purple cut. Drag a point to edit its row. Click a node to see its rows.",
             clicks=["node"],
-            links={
-                **node_links(tree.fitted, on_page.select(_pair(state))),
-                **term_links(split, on_page),
-            },
+            links=node_links(fit, on_screen) | term_links(split, on_screen),
             held=held,
         )
 
