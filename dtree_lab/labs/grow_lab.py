@@ -1,5 +1,6 @@
 """Step through the growth of a tree, editing the table or overruling the algorithm as you go."""
 
+import sys
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
@@ -76,9 +77,8 @@ class GrowLab(TableLab[GrowState]):
         chosen = algorithm_named(algorithm)
         amounts = chosen.criterion == SQUARED_ERROR or (None if chosen.name == "CART" else False)
         edited = open_table(table, "staircase" if amounts else "tennis", options, amounts)
-        state = GrowState(edited, algorithm=chosen.name, step=int(step))
-        last = self._last(state)
-        super().__init__(replace(state, step=last if step < 0 else min(state.step, last)))
+        first = sys.maxsize if step < 0 else int(step)  # `settle` brings it back to the last
+        super().__init__(GrowState(edited, algorithm=chosen.name, step=first))
 
     def controls(self, state: GrowState) -> Controls:
         last, chosen = self._last(state), dict(state.plan).get(self._route(state), AUTOMATIC)
@@ -102,7 +102,7 @@ class GrowLab(TableLab[GrowState]):
             case Set("forget"):
                 return replace(state, plan=frozenset())
             case Set("choice", feature) | Click("feature", feature):
-                return self._split_on(state, feature) if state.table.copies.any() else state
+                return state if state.table.is_empty else self._split_on(state, feature)
             case Click("node", node):
                 replay = self._replay(state)
                 # C5.0 makes some nodes while it prunes, and those have no step.
@@ -177,7 +177,7 @@ class GrowLab(TableLab[GrowState]):
         return self.recall(_grown, state.table, state.algorithm, state.plan)[1]
 
     def _last(self, state: GrowState) -> int:
-        return len(self._replay(state)) + 1 if state.table.copies.any() else max(state.step, 1)
+        return max(state.step, 1) if state.table.is_empty else len(self._replay(state)) + 1
 
     def _node(self, state: GrowState) -> int:
         """The node in hand: the one that was clicked, or else the one that the step decides."""

@@ -3,12 +3,13 @@
 controls, clicks, drags --event--> update --> State --> draw --> Scene --> the frame widget
 """
 
+import math
 import operator
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from threading import RLock
 from typing import Any, ClassVar, Generic, TypeVar
@@ -30,6 +31,7 @@ Cause = tuple[Slider | None, int | None]  # the slider that an event moved, and 
 MOST_REMEMBERED = 32
 MOST_SAVED_STOPS = 200
 UNDO, RESET = Set("undo"), Set("reset")
+NO_CHANGE = Set("")  # only shows the present state again
 
 
 class Lab(widgets.VBox, Generic[AnyState]):
@@ -40,16 +42,15 @@ class Lab(widgets.VBox, Generic[AnyState]):
     SHAPE: ClassVar[tuple[str, ...]] = ()  # those that decide the tree, and so what its nodes mean
 
     def __init__(self, state: AnyState) -> None:
-        self.state = self.opening = state
+        self._memory: Any = lru_cache(MOST_REMEMBERED)(operator.call)
+        self._drawn = lru_cache(2 * pace.MOST_REACH + 2)(self._draw)
+        self._pace, self._serial, self._lock = Pace(), 0, RLock()
+        self.state = self.opening = state = self.settle(state, state)
         self.error: Exception | None = None
         self.news = News()
         self._history = History(state, self.EDITS)
-        self._run: tuple[Slider | None, AnyState] = (
-            None,
-            state,
-        )  # the slider last moved, and from where
-        self._serial, self._lock = 0, RLock()
-        self._drawn = lru_cache(maxsize=2 * pace.MOST_REACH + 2)(self._draw)
+        self._last_slider: Slider | None = None
+        self._before_slide = state  # as it was when that slider began to move
         self.scene = self._drawn(state)[0]  # before any widget exists, since it may be refused
         layout = widgets.Layout()
         self.bar = ControlBar(self.handle, self._lock, layout, self.MAIN, self.controls(state))
@@ -66,8 +67,6 @@ class Lab(widgets.VBox, Generic[AnyState]):
     def update(self, state: AnyState, event: Event) -> AnyState:
         """The state after an event. A ValueError refuses it, and is shown to the learner."""
         match event:
-            case Set("reset"):
-                return self.opening
             case Set("back" | "next" as way) if main := self.controls(state).get("step"):
                 place = main.position + (1 if way == "next" else -1)
                 return self.update(state, Set("step", min(max(place, 0), main.stops[-1])))
@@ -80,7 +79,10 @@ class Lab(widgets.VBox, Generic[AnyState]):
         return state
 
     def settle(self, old: AnyState, new: AnyState) -> AnyState:
-        """The new state, with each field within the range that the others now allow."""
+        """The new state, with each field within the range that the others now allow.
+
+        The opening state is settled too, and is then both `old` and `new`.
+        """
         is_same_tree = all(getattr(old, name) == getattr(new, name) for name in self.SHAPE)
         return new if is_same_tree else replace(new, picked=None, unfolded=frozenset())
 
@@ -109,12 +111,14 @@ class Lab(widgets.VBox, Generic[AnyState]):
             slider, position = self._cause(event)
             with self._showing_result((slider, position)), self._pace.timing(slider):
                 origin, old = self._origin(slider), self.state
-                if event == UNDO:
+                if event == RESET:
+                    new = self.opening
+                elif event == UNDO:
                     new = self.settle(old, self._history.undone(old))
                 else:
-                    new = self._after(origin, event)
+                    new = self.settle(origin, self.update(origin, event))
                 self.scene = self._drawn(new)[0]
-                self.state, self._run = new, (slider, origin)
+                self.state, self._last_slider, self._before_slide = new, slider, origin
                 gesture = slider if isinstance(slider, str) else gesture
                 self._history.record(old, new, gesture, is_undo=event == UNDO)
                 if event == RESET:
@@ -157,22 +161,10 @@ class Lab(widgets.VBox, Generic[AnyState]):
             self._history.states.clear()
             super().close()
 
-    # These two are lazy, since a subclass may recall a fit to work out its first state.
-    @cached_property
-    def _memory(self) -> Any:
-        return lru_cache(MOST_REMEMBERED)(operator.call)
-
-    @cached_property
-    def _pace(self) -> Pace:
-        return Pace()
-
-    def _after(self, state: AnyState, event: Event) -> AnyState:
-        new = self.update(state, event)
-        return new if event == RESET else self.settle(state, new)
-
     def _origin(self, slider: Slider | None) -> AnyState:
         """Every stop of a slider is reached from one state, so a frame drawn ahead is true."""
-        return self._run[1] if slider is not None and slider == self._run[0] else self.state
+        is_sliding = slider is not None and slider == self._last_slider
+        return self._before_slide if is_sliding else self.state
 
     @contextmanager
     def _showing_result(self, cause: Cause = (None, None)) -> Iterator[None]:
@@ -195,10 +187,7 @@ class Lab(widgets.VBox, Generic[AnyState]):
 
     def _draw(self, state: AnyState) -> tuple[Scene, dict[str, Any]]:
         scene = self.draw(state)
-        return scene, scene.to_frame() | self._editor(state, scene)
-
-    def _editor(self, state: AnyState, scene: Scene) -> dict[str, Any]:
-        return {}
+        return scene, scene.to_frame()
 
     def _message(self, cause: Cause = (None, None)) -> dict[str, Any]:
         """The frame, with what only the present state has."""
@@ -227,13 +216,14 @@ class Lab(widgets.VBox, Generic[AnyState]):
                     self.frame.send({"ticket": ticket, **self._ahead(slider, set(have))})
                 case {"download": name}:
                     with self._showing_result():
-                        self.frame.offer(*self.file(self.state, name))
+                        name, content = self.file(self.state, name)
+                        self.frame.send({"file": name}, [content])
                 case {"click": [kind, mark]}:
                     # A second click can arrive after the first has removed its mark.
                     attribute = f'data-{"node" if kind == "folded" else kind}="{mark}"'
                     is_there = any(attribute in body for _, body in self.frame.shown["panels"])
                     mark = int(mark) if kind != "row" and mark.lstrip("-").isdecimal() else mark
-                    self.handle(Click(kind, mark) if is_there or kind == "row" else Set(""))
+                    self.handle(Click(kind, mark) if is_there or kind == "row" else NO_CHANGE)
                 case {"event": [kind, *given]}:
                     kinds = {"set": Set, "drag": Drag, "copies": Copies, "cell": Cell}
                     self.handle(kinds[kind](*given), message.get("gesture"))
@@ -251,7 +241,8 @@ class Lab(widgets.VBox, Generic[AnyState]):
         event = Set(slider, value) if isinstance(slider, str) else Copies(slider, value)
         try:
             with self._pace.timing(slider):
-                return self._drawn(self._after(self._origin(slider), event))[1]
+                origin = self._origin(slider)
+                return self._drawn(self.settle(origin, self.update(origin, event)))[1]
         except ValueError:
             return None
 
@@ -269,7 +260,7 @@ class Lab(widgets.VBox, Generic[AnyState]):
     def _page(self) -> bytes:
         if (main := self._slider(self.MAIN)) is None:
             return page.html_page("", [("", self._drawn(self.state)[1])], 0)
-        spacing = -(-len(main.stops) // MOST_SAVED_STOPS)
+        spacing = math.ceil(len(main.stops) / MOST_SAVED_STOPS)
         chosen = sorted({*range(0, len(main.stops), spacing), main.position})
         frames = [(main.name_of(n), self._frame_at(self.MAIN, main.stops[n])) for n in chosen]
         start = chosen.index(main.position)

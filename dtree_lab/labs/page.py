@@ -41,9 +41,6 @@ class Frame(anywidget.AnyWidget):
         self._hear, self._upload = hear, bytearray()
         self.on_msg(self._receive)
 
-    def offer(self, name: str, content: bytes) -> None:
-        self.send({"file": name}, [content])
-
     def _receive(self, _: Any, message: dict[str, Any], buffers: Sequence[bytes]) -> None:
         """An upload comes in pieces, since a server closes its socket on a large message."""
         if "upload" not in message:

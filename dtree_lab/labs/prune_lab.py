@@ -1,5 +1,6 @@
 """Add noise, watch a tree overfit, and prune it node by node or by hand."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
@@ -60,7 +61,7 @@ class PruneState(State):
     method: str
     depth: int = NO_LIMIT
     confidence: float = C45.confidence
-    step: int = 0
+    step: int = -1  # until `settle` knows the steps
     shows_test: bool = False
     flips: frozenset[int] = frozenset()  # the nodes that were cut or restored by hand
 
@@ -116,7 +117,7 @@ class PruneLab(Lab[PruneState]):
         order = tuple(data.schema.place(name) for name in listed(prefer))
         self._id3 = ID3(prefer=order) if order or validation is not None else None
         self.MAIN = "depth" if method == "none" else "step"
-        super().__init__(self._at_first_step(PruneState(noise=int(noise), method=method)))
+        super().__init__(PruneState(noise=int(noise), method=method))
 
     @property
     def table(self) -> pd.DataFrame:
@@ -139,7 +140,7 @@ class PruneLab(Lab[PruneState]):
         return Tree(self._fit(self.state), self._steps(self.state).tree.class_counts)
 
     def controls(self, state: PruneState) -> Controls:
-        last = self._last(state)
+        last = self._steps(state).last
         limits = [*((str(n), n) for n in range(NO_LIMIT)), ("none", NO_LIMIT)]
         confidence = slider("confidence factor", state.confidence, 0.01, 0.5, 0.01)
         controls = {
@@ -162,8 +163,8 @@ class PruneLab(Lab[PruneState]):
         match event:
             case Click("node", node):
                 nodes = self._fit(state).nodes
-                is_open = nodes.feature[node] != LEAF or node in self._pruned(state)
-                flips = state.flips ^ {node} if is_open and nodes.way_to(node) else state.flips
+                can_flip = nodes.feature[node] != LEAF or node in self._pruned(state)
+                flips = state.flips ^ {node} if can_flip and nodes.way_to(node) else state.flips
                 return replace(state, flips=flips, picked=node if nodes.way_to(node) else None)
             case Click("folded", node) if node >= 0:  # one line at a time keeps labels large
                 return replace(state, unfolded=frozenset(self._fit(state).nodes.way_to(node)))
@@ -171,8 +172,9 @@ class PruneLab(Lab[PruneState]):
 
     def settle(self, old: PruneState, new: PruneState) -> PruneState:
         """Changes by hand belong to one tree at one step."""
-        if _settings(old) != _settings(new):
-            new = self._at_first_step(replace(new, unfolded=frozenset()))
+        if new.step < 0 or _settings(old) != _settings(new):
+            step = 0 if new.method == Method.WEAKEST_LINK else self._steps(new).last
+            new = replace(new, step=step, unfolded=frozenset())
         elif old.step == new.step:
             return new
         return replace(new, flips=frozenset(), picked=None)
@@ -220,14 +222,6 @@ class PruneLab(Lab[PruneState]):
         algorithm = replace(algorithm, max_depth=None if depth == NO_LIMIT else depth)
         return Steps(self._clean.noisy(noise), algorithm, method, self._ties)
 
-    def _last(self, state: PruneState) -> int:
-        """One more step shows the result, but the weakest link only stops at the root."""
-        n_steps = len(self._steps(state))
-        return n_steps + 1 if n_steps and state.method != Method.WEAKEST_LINK else n_steps
-
-    def _at_first_step(self, state: PruneState) -> PruneState:
-        return replace(state, step=0 if state.method == Method.WEAKEST_LINK else self._last(state))
-
     def _weighing(self, state: PruneState) -> tuple[Review, int] | None:
         steps = self._steps(state)
         is_shown = 0 < state.step <= len(steps) and state.picked is None
@@ -268,7 +262,7 @@ class PruneLab(Lab[PruneState]):
         steps, ticks = self._steps(state), None
         if state.method == Method.WEAKEST_LINK:
             (x, curves), at, across = steps.curve, state.step, "pruning step"
-            heading, right = "Error by step", max(10 * -(-len(steps) // 10), 10)
+            heading, right = "Error by step", 10 * max(math.ceil(len(steps) / 10), 1)
         else:
             grower = state.method if self._id3 and state.method == Method.PESSIMISTIC else "none"
             x, curves = np.arange(NO_LIMIT + 1), self.recall(self._by_depth, state.noise, grower)
@@ -279,9 +273,8 @@ class PruneLab(Lab[PruneState]):
         axes = Axes((0, right), (0, 1.12 * top), 360, 280, ticks, percent=not self._has_amounts)
         plot = Plot(axes, across, "MSE" if self._has_amounts else "error")
         for part, (error, (name, colour)) in enumerate(zip(errors, PARTS, strict=False)):
-            plot.line(
-                x, curves[:, part], colour, 1.5 if name == "test" else 2.5, name == "training"
-            )
+            width = 1.5 if name == "test" else 2.5
+            plot.line(x, curves[:, part], colour, width, dashed=name == "training")
             plot.dot(at, error, colour, data_key=name)
             key = f"{'┅━─'[part]} {name}"
             plot.label(right * (0.02, 0.38, 0.8)[part], 1.12 * top, key, "start", -4, colour)

@@ -1,8 +1,9 @@
 """The trees of the prune lab: at each depth limit and after each step of pruning."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +20,7 @@ NO_LIMIT = 11  # the depth slider's last stop
 ON_CURVE = 50  # steps: a long curve has this many of the last, and as many spread over the rest
 
 
-@dataclass(frozen=True, eq=False)
-class Parts:
+class Parts(NamedTuple):
     """The training, validation and test rows. The teacher's own have no test rows."""
 
     train: Dataset
@@ -28,22 +28,20 @@ class Parts:
     test: Dataset
 
     def noisy(self, percent: int) -> "Parts":
-        parts = self.train, self.validation, self.test
-        return Parts(*(_noisy(rows, percent / 100) for rows in parts)) if percent else self
+        return Parts(*(_noisy(rows, percent / 100) for rows in self)) if percent else self
 
-    @cached_property
+    @property
     def weights(self) -> Array:
         """[part]"""
-        return np.array([rows.weights.sum() for rows in (self.train, self.validation, self.test)])
+        return np.array([rows.weights.sum() for rows in self])
 
     def errors(self, fit: FittedTree) -> Array:
         """[part]: the share of its rows that are wrong or, for amounts, the mean squared error."""
-        parts = self.train, self.validation, self.test
-        answers = fit.predict(np.hstack([rows.cells for rows in parts]))
-        losses = fit.losses(answers, np.concatenate([rows.labels for rows in parts]))
-        losses *= np.concatenate([rows.weights for rows in parts])
-        part = np.arange(3).repeat([len(rows) for rows in parts])
-        return np.asarray(np.bincount(part, losses, 3) / np.where(self.weights, self.weights, 1))
+        answers = fit.predict(np.hstack([rows.cells for rows in self]))
+        losses = fit.losses(answers, np.concatenate([rows.labels for rows in self]))
+        losses *= np.concatenate([rows.weights for rows in self])
+        part, weights = np.arange(3).repeat([len(rows) for rows in self]), self.weights
+        return np.asarray(np.bincount(part, losses, 3) / np.where(weights, weights, 1))
 
     def errors_by_depth(self, whole: FittedTree) -> Array:
         """[depth limit, part]. A limit gives the top of the whole tree, so nothing grows again."""
@@ -72,6 +70,8 @@ class Steps:
         self.parts, self.method = parts, method
         reviews = self.tree.fitted.reviews
         self.weighings = [(review, n) for review in reviews for n in range(len(review.ids))]
+        # One more step shows the result, but the weakest link only stops at the root.
+        self.last = len(self) + 1 if len(self) and method != Method.WEAKEST_LINK else len(self)
 
     def __len__(self) -> int:
         return len(self.weighings)

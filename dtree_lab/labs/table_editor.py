@@ -1,5 +1,6 @@
 """The base of every lab that has a table to edit, and the editor's HTML."""
 
+import math
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, TypeVar
@@ -17,7 +18,7 @@ from dtree_lab.data.write import table_bytes
 from dtree_lab.labs import controls
 from dtree_lab.labs.controls import Control
 from dtree_lab.labs.edited_table import CLASS, EditedTable, find_row
-from dtree_lab.labs.lab import Lab
+from dtree_lab.labs.lab import NO_CHANGE, Lab
 from dtree_lab.labs.pace import Slider
 from dtree_lab.labs.scene import Cell, Click, Copies, Event, Scene, Set, State
 from dtree_lab.learn.fit import FittedTree
@@ -47,7 +48,7 @@ class TableState(State):
         lines = np.arange(len(self.table.lines))
         if held is not None and len(held) and len(lines) > PAGE_LINES:
             lines = np.sort(np.fromiter(held, np.intp))
-        n_pages = -(-len(lines) // PAGE_LINES)
+        n_pages = math.ceil(len(lines) / PAGE_LINES)
         page = min(self.page, n_pages - 1)
         return lines[page * PAGE_LINES :][:PAGE_LINES], page, n_pages
 
@@ -155,7 +156,7 @@ class TableLab(Lab[AnyTableState]):
         with self._lock:
             self.handle(event)
             if refusal := self.error:
-                self.handle(Set(""))  # the caller gets the message, so the frame need not keep it
+                self.handle(NO_CHANGE)  # the caller gets the message, so the frame need not keep it
                 raise refusal
 
     def _slider(self, slider: Slider) -> Control | None:
@@ -165,16 +166,16 @@ class TableLab(Lab[AnyTableState]):
         label = f"copies of row {table.lines.row_names[slider]}"
         return controls.slider(label, int(table.copies[slider]), 0, table.most_copies)
 
-    def _editor(self, state: AnyTableState, scene: Scene) -> dict[str, Any]:
-        """The HTML stays the same while sliders move, so their values come beside it."""
-        if not scene.shows_table:
-            return {}
-        table, (lines, page, n_pages) = state.table, state.on_page(scene.held)
-        plain = replace(table, copies=table.copies[:0])
-        shown = tuple(lines.tolist())
-        html = self.recall(_editor_html, plain, shown, (page, n_pages), state.feature_page)
-        looks = [_look(line, table, scene) for line in shown]
-        return {"editor": html, "copies": table.copies[lines].tolist(), "looks": looks}
+    def _draw(self, state: AnyTableState) -> tuple[Scene, dict[str, Any]]:
+        """With the editor. Its HTML is reused as sliders move, so the copies come beside it."""
+        scene, frame = super()._draw(state)
+        if scene.shows_table:
+            table, (lines, page, n_pages) = state.table, state.on_page(scene.held)
+            no_copies, shown = replace(table, copies=table.copies[:0]), tuple(lines.tolist())
+            html = self.recall(_editor_html, no_copies, shown, (page, n_pages), state.feature_page)
+            looks = [_look(line, table, scene) for line in shown]
+            frame |= {"editor": html, "copies": table.copies[lines].tolist(), "looks": looks}
+        return scene, frame
 
 
 def grown(table: EditedTable, algorithm: AnyAlgorithm, features: tuple[int, ...] = ()) -> Tree:
@@ -193,7 +194,7 @@ def _editor_html(
     table: EditedTable, lines: tuple[int, ...], pages: tuple[int, int], feature_page: int
 ) -> Markup:
     features = range(len(table.schema.features))
-    n_feature_pages = -(-len(features) // PAGE_FEATURES)
+    n_feature_pages = math.ceil(len(features) / PAGE_FEATURES)
     feature_page = min(feature_page, n_feature_pages - 1)
     indices = [*features[feature_page * PAGE_FEATURES :][:PAGE_FEATURES], CLASS]
     names = [table.column(index)[0].name for index in indices]
@@ -240,13 +241,7 @@ def _pager(label: str, name: str, page: int, n_pages: int) -> Markup | None:
         return None
     box = tag("input", type="number", min=1, max=n_pages, value=page + 1, data_page=name)
     back, forward = (
-        tag(
-            "button",
-            sign,
-            data_set=name,
-            value=(page + step) % n_pages,
-            aria_label=f"{way} {label}",
-        )
-        for sign, step, way in [("‹", -1, "previous"), ("›", 1, "next")]
+        tag("button", sign, data_set=name, value=goal % n_pages, aria_label=f"{way} {label}")
+        for sign, goal, way in [("‹", page - 1, "previous"), ("›", page + 1, "next")]
     )
     return tag("span", back, tag("label", label, " ", box, f" of {n_pages:,}"), forward)

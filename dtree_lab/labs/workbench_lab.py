@@ -60,8 +60,7 @@ class WorkbenchLab(TableLab[WorkbenchState]):
 
     def __init__(self, table: Table | None = None, **options: Unpack[ColumnOptions]) -> None:
         opened = (_built_in("tennis") if table is None else source_of(table, options)).open()
-        state = WorkbenchState(table=opened.table, opened=opened)
-        super().__init__(self.settle(state, _with_test_rows(state)))
+        super().__init__(_with_test_rows(WorkbenchState(table=opened.table, opened=opened)))
 
     @property
     def model(self) -> Any:
