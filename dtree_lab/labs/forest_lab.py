@@ -18,7 +18,7 @@ from dtree_lab.data.wording import leaves, plural
 from dtree_lab.labs import points
 from dtree_lab.labs.controls import Controls, button, dropdown, slider, switch
 from dtree_lab.labs.edited_table import open_table
-from dtree_lab.labs.forest_votes import CELLS, MOST_TREES, Forest, fit_forest, grow_forest
+from dtree_lab.labs.forest_votes import CELLS, MOST_TREES, Forest, fit_forest
 from dtree_lab.labs.lab import Lab
 from dtree_lab.labs.panels import bold_first, drawing, with_legend
 from dtree_lab.labs.scene import Click, Event, Scene, Set, State
@@ -83,9 +83,7 @@ class ForestLab(Lab[ForestState]):
         taken = -1 if other is None else points.numeric_feature(data.schema, other)
         across = points.numeric_feature(data.schema, feature, but=taken)
         up = points.numeric_feature(data.schema, other, but=across)
-        self._grown = lru_cache(2)(
-            partial(grow_forest, data)
-        )  # too large for `recall` to keep many
+        self._grown = lru_cache(2)(partial(Forest, data))  # too large for `recall` to keep many
         super().__init__(ForestState(feature=across, other=up, trees=int(trees), seed=int(seed)))
 
     @property

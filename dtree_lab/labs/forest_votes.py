@@ -1,7 +1,5 @@
 """The forest lab's trees, and what the first so many of them say."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,55 +15,41 @@ MOST_TREES, MOST_ROWS = 100, 2_000
 CELLS = 64  # along each side of the plane, where the vote is counted
 
 
-@dataclass(frozen=True)
 class Forest:
     """All the trees that the slider can reach, and what the first so many of them say."""
 
-    table: pd.DataFrame
-    estimator: Any
-    labels: Array  # [row], in scikit-learn's order of the classes
-    copies: Array  # [tree, row]: in its resample
-    outputs: Array  # [tree, row, class]
-    cell_votes: Array  # [last tree, cell, class]
-    oob_wrong: Array  # [last tree]: rows that the trees which did not see them get wrong
-    oob_rows: Array  # [last tree]: rows that some tree did not see
-    plane: Plot
+    def __init__(self, data: Dataset, x: int, y: int, random_features: bool, seed: int) -> None:
+        self.table = _two_features(data.select([x, y]))
+        self.estimator = fit_forest(self.table, MOST_TREES, random_features, seed)
+        places, classes = self.table.iloc[:, :2].to_numpy(), self.estimator.classes_
+        self.labels = classes.searchsorted(self.table.iloc[:, 2])  # in scikit-learn's order
+        samples = self.estimator.estimators_samples_
+        # [tree, row]: in its resample.
+        self.copies = np.array([np.bincount(rows, minlength=len(places)) for rows in samples])
+        self.outputs = self._outputs(places)
 
-    @cached_property
-    def drawn(self) -> Array:
-        """[x or y, row]: the first rows, since more would hide each other."""
-        return np.asarray(self.table.iloc[: charts.MOST_MARKS, :2]).T
+        votes = (self.outputs * (self.copies == 0)[..., None]).cumsum(axis=0)
+        has_vote = votes.any(axis=2)
+        # [last tree]: the rows that some tree did not see, and those that such trees get wrong.
+        self.oob_rows = has_vote.sum(axis=1)
+        self.oob_wrong = (has_vote & (votes.argmax(axis=2) != self.labels)).sum(axis=1)
 
-    @cached_property
-    def row_marks(self) -> list[Any]:
-        plot, (x, y) = self.plane.copy(), self.drawn
-        sizes, names = points.radii(np.ones(len(x))), list(self.table.index[: len(x)])
-        plot.rows(x, y, self.labels, tuple(self.estimator.classes_), sizes, names)
-        return plot.marks[len(self.plane.marks) :]
+        across, up = map(padded, places.T)
+        self.plane = Plot(Axes(across, up, 440, 300), *self.table.columns[:2])
+        middles = (np.linspace(*side, 2 * CELLS + 1)[1::2] for side in (across, up))
+        cells = np.stack(np.meshgrid(*middles), axis=-1).reshape(-1, 2)
+        self.cell_votes = self._outputs(cells).cumsum(0, np.float32)  # [last tree, cell, class]
 
+        self.drawn = places[: charts.MOST_MARKS].T  # [x or y, row]: more would hide each other
+        plot, names = self.plane.copy(), list(self.table.index[: charts.MOST_MARKS])
+        sizes = points.radii(np.ones(len(names)))
+        plot.rows(self.drawn[0], self.drawn[1], self.labels, tuple(classes), sizes, names)
+        self.row_marks = plot.marks[len(self.plane.marks) :]
 
-def grow_forest(
-    data: Dataset, feature: int, other: int, random_features: bool, seed: int
-) -> Forest:
-    table = _two_features(data.select([feature, other]))
-    estimator, places = fit_forest(table, MOST_TREES, random_features, seed), table.iloc[:, :2]
-    across, up = map(padded, places.to_numpy().T)
-    plane = Plot(Axes(across, up, 440, 300), *places.columns)
-    labels = estimator.classes_.searchsorted(table.iloc[:, 2])
-    middles = (np.linspace(*side, 2 * CELLS + 1)[1::2] for side in (across, up))
-    cells = np.stack(np.meshgrid(*middles), axis=-1).reshape(-1, 2)
-    outputs, cell_outputs = (
-        np.array([tree.predict_proba(asked, check_input=False) for tree in estimator])
-        for asked in (places.to_numpy(np.float32), cells.astype(np.float32))
-    )
-    copies = np.array([np.bincount(s, minlength=len(table)) for s in estimator.estimators_samples_])
-    votes = (outputs * (copies == 0)[..., None]).cumsum(axis=0)  # [last tree, row, class]
-    has_vote = votes.any(axis=2)
-    wrong = (has_vote & (votes.argmax(axis=2) != labels)).sum(axis=1)
-    cell_votes = cell_outputs.cumsum(0, np.float32)
-    return Forest(
-        table, estimator, labels, copies, outputs, cell_votes, wrong, has_vote.sum(1), plane
-    )
+    def _outputs(self, places: Array) -> Array:
+        """[tree, place, class]: the shares that each tree gives."""
+        asked = places.astype(np.float32)
+        return np.array([tree.predict_proba(asked, check_input=False) for tree in self.estimator])
 
 
 def _two_features(data: Dataset) -> pd.DataFrame:

@@ -4,20 +4,20 @@ import ast
 import io
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
 
-from dtree_lab.data.frames import as_frame
+from dtree_lab.data.frames import ColumnOptions, as_frame
 from dtree_lab.data.question import ReadOptions
 from dtree_lab.data.read import read_with_report
 from dtree_lab.data.spelling import is_gap
 from dtree_lab.labs.edited_table import CLASS, EditedTable, lab_data
-from dtree_lab.measures import Array
 
-# A row's place in the file, a column's name, and a value. The column None holds the row's copies.
-Edits: TypeAlias = frozenset[tuple[int, Hashable, Any]]
+# (A row's place in the file, a column's name) and its value. The column None holds the copies.
+Edits: TypeAlias = frozenset[tuple[tuple[int, Hashable], Any]]
+KINDS = ("numeric", "categorical")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,18 +38,16 @@ class TableSource:
     def having(self, role: str) -> list[Hashable]:
         return [name for name, own in self.roles if own == role]
 
-    def keywords(self, target: Hashable = None) -> dict[str, Any]:
-        """The choices as keywords. With `target`, only the kind of that column."""
-        chosen = {role: self.having(role) for role in ("numeric", "categorical")}
-        if target is not None:
-            return {role: [target] for role, names in chosen.items() if target in names}
+    def keywords(self) -> dict[str, Any]:
+        """The choices as keywords."""
+        chosen = {role: self.having(role) for role in KINDS}
         named = {"target": self.target, "weights": next(iter(self.having("weights")), None)}
         return {key: value for key, value in (named | chosen).items() if value not in (None, [])}
 
     def read_keywords(self) -> dict[str, Any]:
         """The typed options, overruled by what was chosen since."""
         keywords, chosen = parse_options(self.options), dict(self.roles)
-        for role in keywords.keys() & {"numeric", "categorical"}:
+        for role in keywords.keys() & KINDS:
             names = keywords[role] if isinstance(keywords[role], list | tuple) else [keywords[role]]
             keywords[role] = [name for name in names if name not in chosen]
         if keywords.get("weights") in chosen:
@@ -58,28 +56,24 @@ class TableSource:
             keywords[key] = keywords.get(key, []) + value if isinstance(value, list) else value
         return keywords
 
-    def open(self) -> "OpenedTable":
-        frame, report, keywords = self.given, "", self.keywords()
-        if not isinstance(frame, pd.DataFrame):
-            file: Any = io.BytesIO(frame) if isinstance(frame, bytes) else self.name or None
-            text = None if file else str(frame)
-            frame, report = read_with_report(file, text=text, **self.read_keywords())
-            keywords = self.keywords(frame.columns[-1])
-        used = frame.drop(columns=[name for name in self.having("ignore") if name in frame])
-        options: Any = keywords
-        data = lab_data(used.reset_index(drop=True), options)
-        table = EditedTable.of(replace(data, row_names=frame.index.to_numpy()[data.row_names]))
-        return OpenedTable(self, frame, report, keywords, table, data.row_names)
 
-
-@dataclass(frozen=True, eq=False)
 class OpenedTable:
-    source: TableSource
-    frame: pd.DataFrame  # every row and column, those without a class and the ignored ones too
-    report: str
-    keywords: dict[str, Any]  # that a learner needs beside the frame
-    table: EditedTable  # before any edit
-    places: Array  # [line]: its row of the frame
+    """A source once it has been read."""
+
+    def __init__(self, source: TableSource) -> None:
+        frame, self.source, self.report = source.given, source, ""
+        self.keywords = source.keywords()  # those that an algorithm needs beside the frame
+        if not isinstance(frame, pd.DataFrame):
+            file: Any = io.BytesIO(frame) if isinstance(frame, bytes) else source.name or None
+            text = None if file else str(frame)
+            frame, self.report = read_with_report(file, text=text, **source.read_keywords())
+            target = frame.columns[-1]  # reading has applied every choice but this column's kind
+            self.keywords = {kind: [target] for kind in KINDS if target in source.having(kind)}
+        self.frame = frame  # every row and column, those without a class and the ignored ones too
+        used = frame.drop(columns=[name for name in source.having("ignore") if name in frame])
+        data = lab_data(used.reset_index(drop=True), cast(ColumnOptions, self.keywords))
+        self.places = data.row_names  # [line]: its row of the frame
+        self.table = EditedTable.of(replace(data, row_names=frame.index.to_numpy()[self.places]))
 
     def place_of(self, line: int) -> int:
         """Added rows follow the last row of the frame."""
@@ -94,7 +88,7 @@ class OpenedTable:
         lines = {self.place_of(line): line for line in range(len(table.lines))}
         columns = {name: n for n, name in enumerate(schema.names)} | {schema.target.name: CLASS}
         unlabelled = self._unlabelled(edits)
-        for place, name, value in sorted(edits, key=str):
+        for (place, name), value in sorted(edits, key=str):
             if place in lines and place in unlabelled:
                 table = table.with_copies(lines[place], 0)  # it stays on screen, but does not count
             elif place in lines and name is None:
@@ -125,7 +119,7 @@ class OpenedTable:
 
     def with_cells(self, edits: Edits) -> pd.DataFrame:
         frame = self.frame.astype(object).reset_index(drop=True).reindex(range(self._n_rows(edits)))
-        for place, name, value in edits:
+        for (place, name), value in edits:
             if name is not None:
                 frame.iloc[place, list(frame).index(name)] = value
         return frame
@@ -144,10 +138,10 @@ class OpenedTable:
     def _unlabelled(self, edits: Edits) -> set[int]:
         """The rows whose class was blanked while that column was a feature."""
         target = self.table.schema.target.name
-        return {place for place, name, value in edits if name == target and is_gap(value)}
+        return {place for (place, name), value in edits if name == target and is_gap(value)}
 
     def _n_rows(self, edits: Edits) -> int:
-        return max([len(self.frame), *(place + 1 for place, _, _ in edits)])
+        return max([len(self.frame), *(place + 1 for (place, _), _ in edits)])
 
 
 def source_of(table: Any, options: Any) -> TableSource:
@@ -176,7 +170,7 @@ def parse_options(options: str) -> dict[str, Any]:
     return keywords
 
 
-def spelt(*arguments: str, **keywords: Any) -> str:
+def as_code(*arguments: str, **keywords: Any) -> str:
     """What stands between the brackets of a call."""
     return ", ".join([*arguments, *(f"{key}={value!r}" for key, value in keywords.items())])
 

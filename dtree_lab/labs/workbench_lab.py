@@ -1,11 +1,9 @@
 """Your own table, from the file to a tested model, in seven steps."""
 
-from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, Unpack
 
-import numpy as np
 import pandas as pd
 
 from dtree_lab.api.tree import Tree
@@ -30,7 +28,7 @@ from dtree_lab.labs.controls import (
 )
 from dtree_lab.labs.scene import Cell, Click, Copies, Event, Scene, Set
 from dtree_lab.labs.table_editor import NOTHING_LEFT, TableLab
-from dtree_lab.labs.table_source import TableSource, parse_options, source_of, spelt
+from dtree_lab.labs.table_source import OpenedTable, TableSource, as_code, parse_options, source_of
 from dtree_lab.labs.workbench_model import FUNCTIONS, Result, learnt, pruned, python
 from dtree_lab.labs.workbench_scenes import ROLES, Stage, UnopenedTable, WorkbenchState
 from dtree_lab.learn.c45 import C45
@@ -59,7 +57,7 @@ class WorkbenchLab(TableLab[WorkbenchState]):
     SHAPE = ("table", "settings")
 
     def __init__(self, table: Table | None = None, **options: Unpack[ColumnOptions]) -> None:
-        opened = (_built_in("tennis") if table is None else source_of(table, options)).open()
+        opened = OpenedTable(_built_in("tennis") if table is None else source_of(table, options))
         super().__init__(_with_test_rows(WorkbenchState(table=opened.table, opened=opened)))
 
     @property
@@ -229,7 +227,7 @@ def _loaded(state: WorkbenchState, way: str, given: Any) -> WorkbenchState:
 
 
 def _answered(state: WorkbenchState, unread: UnopenedTable, choice: int) -> WorkbenchState:
-    options = spelt(**parse_options(unread.source.options) | unread.choices[choice].keywords)
+    options = as_code(**parse_options(unread.source.options) | unread.choices[choice].keywords)
     return _reopened(state, replace(unread.source, options=options), unread.keeps_edits)
 
 
@@ -252,11 +250,9 @@ def _reopened(
 ) -> WorkbenchState:
     """A file that cannot be read yet is kept, since an answer or an option may settle it."""
     try:
-        opened = source.open()
+        opened = OpenedTable(source)
     except Question as asked:
-        return replace(
-            state, unread=UnopenedTable(source, asked.doubt, tuple(asked.choices), keeps_edits)
-        )
+        return replace(state, unread=UnopenedTable(source, asked.doubt, asked.choices, keeps_edits))
     except (ValueError, TypeError, OSError) as error:
         if keeps_edits:
             raise
@@ -275,17 +271,16 @@ def _recorded(old: WorkbenchState, new: WorkbenchState, event: Event) -> Workben
     """With an edit noted by its row and column in the file, so that it outlasts other choices."""
     if new.table == old.table:
         return old
-    opened, made = old.opened, dict[tuple[int, Hashable], Any]()
+    opened, edits = old.opened, dict(old.edits)
     if isinstance(event, Copies):
-        made[opened.place_of(event.line), None] = event.count
+        edits[opened.place_of(event.line), None] = event.count
     elif isinstance(event, Cell):
-        made[opened.place_of(event.line), new.table.column(event.column)[0].name] = event.value
+        edits[opened.place_of(event.line), new.table.column(event.column)[0].name] = event.value
     else:
         n_lines = len(old.table.lines)
         twin = opened.with_cells(old.edits).iloc[opened.place_of(n_lines - 1)]
-        made = {(opened.place_of(n_lines), name): value for name, value in twin.items()}
-    kept = {edit for edit in old.edits if edit[:2] not in made}
-    return replace(new, edits=frozenset(kept | {(*at, value) for at, value in made.items()}))
+        edits |= {(opened.place_of(n_lines), name): value for name, value in twin.items()}
+    return replace(new, edits=frozenset(edits.items()))
 
 
 def _with_new_cell(state: WorkbenchState, value: str) -> WorkbenchState:
@@ -293,5 +288,5 @@ def _with_new_cell(state: WorkbenchState, value: str) -> WorkbenchState:
     code = float(encode_like(feature, pd.Series([value], dtype=object, name=feature.name))[0])
     if code == UNSEEN and not feature.is_numeric:
         raise ValueError(f"No row of the table has {value!r} for {feature.name}.")
-    cells = dict(state.new_row) | {state.cell: None if np.isnan(code) else code}
+    cells = dict(state.new_row) | {state.cell: code}
     return replace(state, new_row=tuple(cells.items()))

@@ -12,7 +12,7 @@ from dtree_lab.api.tree import Tree
 from dtree_lab.data.dataset import Dataset
 from dtree_lab.labs.controls import Controls, dropdown, switch
 from dtree_lab.labs.edited_table import EditedTable
-from dtree_lab.labs.table_source import OpenedTable, spelt
+from dtree_lab.labs.table_source import OpenedTable, as_code
 from dtree_lab.learn import cart
 from dtree_lab.learn.prune import PessimisticPruner
 from dtree_lab.views.words import WORDING
@@ -119,21 +119,22 @@ def python(opened: OpenedTable, table: EditedTable, settings: Settings, is_teste
         keywords = {"numeric": [target.name]} if target.is_numeric else {}
     else:
         lines += _read_again(opened)
+    train = test = "table"
     if is_tested:
-        split = spelt("table", test=settings.test / 100, seed=settings.seed, **keywords)
+        split = as_code("table", test=settings.test / 100, seed=settings.seed, **keywords)
         lines.append(f"train, test = dl.train_test_split({split})")
-    train, test, keywords = ("train", "test", {}) if is_tested else ("table", "table", keywords)
-    arguments = spelt(train, **keywords, **dict(settings.keywords))
+        train, test, keywords = "train", "test", {}
+    arguments = as_code(train, **keywords, **dict(settings.keywords))
     lines.append(f"model = dl.{settings.function}({arguments})")
     weights = {key: value for key, value in keywords.items() if key == "weights"}
-    return "\n".join([*lines, f"model.evaluate({spelt(test, **weights)})"])
+    return "\n".join([*lines, f"model.evaluate({as_code(test, **weights)})"])
 
 
 def _read_again(opened: OpenedTable) -> list[str]:
     source = opened.source
     lines = [f"table = dl.load({source.name!r})"]
     if source.is_file:
-        lines = [f"table = dl.read({spelt(repr(source.name), **source.read_keywords())})"]
+        lines = [f"table = dl.read({as_code(repr(source.name), **source.read_keywords())})"]
     if ignored := [name for name in source.having("ignore") if name in opened.frame]:
         lines.append(f"table = table.drop(columns={ignored!r})")
     return lines

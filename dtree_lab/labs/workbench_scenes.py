@@ -1,6 +1,7 @@
 """The workbench's state, and what each of its steps shows."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -58,7 +59,7 @@ class UnopenedTable:
 
     source: TableSource
     doubt: str
-    choices: tuple[Choice, ...] = ()
+    choices: Sequence[Choice] = ()
     keeps_edits: bool = False
 
 
@@ -67,19 +68,19 @@ class WorkbenchState(TableState):
     opened: OpenedTable
     edits: Edits = frozenset()  # `table` is the opened one with these made
     unread: UnopenedTable | None = None
-    settings: Settings = field(default_factory=Settings)
+    settings: Settings = Settings()
     step: Stage = Stage.LOAD
     column: int = 0  # of the file, whose role is shown
     trial: int = 0
     feature: int = -1  # whose working is shown, if not the node's own
     cell: int = 0  # the feature of the new row that is being set
-    new_row: tuple[tuple[int, float | None], ...] = ()  # where it differs from the first row
+    new_row: tuple[tuple[int, float], ...] = ()  # where it differs from the first row
 
     @property
     def new_cells(self) -> Array:
         cells = self.table.lines.cells[:, :1].copy()
         for feature, cell in self.new_row:
-            cells[feature] = np.nan if cell is None else cell
+            cells[feature] = cell
         return cells
 
 
@@ -191,13 +192,11 @@ def _inspect(state: WorkbenchState, result: Result, scene: Scene) -> Scene:
     why = (reasons.why_a_leaf if fit.nodes.feature[node] == LEAF else what_it_does)(fit, node)
     said = f"{where_it_is(fit, node, Subset.grown_at(fit, result.train, node))} {why}"
     panels, links = node_view(fit, result.train, node, most=3, feature=state.feature)
-    drawn = _model_panel(
-        state, result.model, Highlights(node, dict.fromkeys(fit.nodes.way_to(node), ""))
-    )
+    marks = Highlights(node, dict.fromkeys(fit.nodes.way_to(node), ""))
     return Scene(
         said,
         f"{scene.summary} {said}",
-        [drawn, *panels],
+        [_model_panel(state, result.model, marks), *panels],
         "'a c' auto 'a d' 1fr 'b b' auto / 13fr 12fr",
         hint="Click a node to see its rows and scores, and a bar to see its working.",
         clicks=["node", "feature"],
