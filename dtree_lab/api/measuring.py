@@ -143,7 +143,7 @@ def split(
     data, index = rows.data, rows.data.schema.place(feature)
     column, cells = data.schema.features[index], data.cells[index]
     if column.is_numeric:
-        branches = _best_split(rows, feature, threshold).branches
+        branches = rows.best_split(index, threshold).branches
         parts = {words.answer(column, side): side.holds(data.cells) for side in branches}
     else:
         frame = frame.drop(columns=[feature])
@@ -247,9 +247,4 @@ def find_split(
     if feature is None:
         raise ValueError("Name the feature to split on, or give counts= for each branch.")
     rows = arguments.rows_of(table, where, **arguments.cut_options(feature, threshold, options))
-    return _best_split(rows, feature, threshold)
-
-
-def _best_split(rows: Subset, feature: Hashable, threshold: float | None = None) -> Split:
-    index = rows.data.schema.place(feature)
-    return rows.best_split(index) if threshold is None else rows.split(index, threshold)
+    return rows.best_split(rows.data.schema.place(feature), threshold)

@@ -56,9 +56,6 @@ class RowsAtNodes:
         wanted[ids] = True
         return self.only(wanted.take(self.at))
 
-    def as_one_node(self) -> "RowsAtNodes":
-        return self.moved(np.zeros(len(self), np.intp))
-
     def counts(self, data: Dataset, n_nodes: int) -> Array:
         """[node, class]: the weight of each class at each node. Amounts are all one class."""
         if data.schema.target.is_numeric:

@@ -77,7 +77,7 @@ class Split:
 @dataclass(frozen=True)
 class Subset:
     data: Dataset
-    placed: RowsAtNodes
+    placed: RowsAtNodes  # all at node 0, as if it were the root
 
     @classmethod
     def whole(cls, data: Dataset) -> "Subset":
@@ -90,13 +90,12 @@ class Subset:
         for child in fit.nodes.way_to(node)[1:]:
             placed = descend(fit.nodes, data.cells, placed)
             placed = placed.only(placed.at == child)
-        return cls(data, placed)
+        return cls(data, placed.moved(np.zeros_like(placed.at)))
 
     @classmethod
     def reaching(cls, fit: FittedTree, data: Dataset, node: int) -> "Subset":
         """The new rows at a node, shared out as they are in a prediction."""
-        visits = fit.visits(data.cells)
-        found = visits.only(visits.at == node)
+        found = fit.visits(data.cells).among(np.array([node]), len(fit.nodes))
         weights = found.weights * data.weights[found.rows]
         return cls(data.without_unseen(), replace(found, weights=weights))
 
@@ -126,8 +125,8 @@ class Subset:
         codes = np.arange(len(self.data.schema.features[condition.feature].categories))
         groups = np.where(np.isin(codes, condition.values), 0, 1)
         stump = self._stump(condition.feature, condition.threshold, groups, 2)
-        below = descend(stump, self.data.cells, self.placed.as_one_node())
-        below = below.only(below.at == stump.children_of(0)[condition.above])
+        child = np.array([stump.children_of(0)[condition.above]])
+        below = descend(stump, self.data.cells, self.placed).among(child, len(stump))
         order = below.rows.argsort()
         return Subset(self.data, RowsAtNodes(below.rows[order], below.weights[order], below.at))
 
@@ -139,7 +138,7 @@ class Subset:
         groups = np.arange(len(column.categories)) if groups is None else groups
         n_branches = groups.max(initial=-1) + 1 if threshold is None else 2
         stump, placed = self._stump(feature, threshold, groups, n_branches), self.placed
-        child = child_taken(stump, data.cells, placed.as_one_node())
+        child = child_taken(stump, data.cells, placed)
         # The rows with a gap stay at the root.
         count_rows(stump, data, np.arange(len(stump)), placed.moved(np.maximum(child, 0)))
         branches = [stump.condition(0, child) for child in stump.children_of(0)]
@@ -160,16 +159,15 @@ class Subset:
         outcome = Outcome(algorithm.stop(leaf := self._leaf(), ROOT, 0)[0])
         if outcome == Outcome.EMPTY:
             return Decision(outcome)
-        level = Level(leaf, ValueCounter(self.data), ROOT, self.placed.as_one_node())
-        survey = Survey(algorithm, level)
+        survey = Survey(algorithm, Level(leaf, ValueCounter(self.data), ROOT, self.placed))
         if outcome == Outcome.SPLIT and survey.favourite[0] == LEAF:
             outcome = Outcome.NO_TEST
         return survey.decision(0, outcome)
 
-    def best_split(self, feature: int) -> Split:
-        """The test on a feature, with a number cut where it gains most."""
-        if not self.data.schema.features[feature].is_numeric:
-            return self.split(feature)
+    def best_split(self, feature: int, threshold: float | None = None) -> Split:
+        """The test on a feature. Without a threshold, a number is cut where it gains most."""
+        if threshold is not None or not self.data.schema.features[feature].is_numeric:
+            return self.split(feature, threshold)
         alone = Subset(self.data.select([feature]), self.placed)
         best = alone.candidate(0, alone.decision(self._plain_algorithm()))
         return self.split(feature, best.branches[0].threshold)
@@ -177,7 +175,7 @@ class Subset:
     def cuts(self, feature: int, measure: Impurity | None = None) -> tuple[Array, Array]:
         """Every midpoint between two of a number's values, and the gain of a cut there."""
         counter = ValueCounter(self.data.select([feature]))
-        level = Level(self._leaf(), counter, ROOT, self.placed.as_one_node())
+        level = Level(self._leaf(), counter, ROOT, self.placed)
         for counted in counter.count(level):
             cuts = all_cuts(counted, measure or self._plain_algorithm().measure, 0)
             bins = np.isfinite(cuts.fall).nonzero()[0]
@@ -197,7 +195,7 @@ class Subset:
         return CART(SQUARED_ERROR) if self.data.schema.target.is_numeric else ID3()
 
     def _leaf(self) -> Nodes:
-        return root_of(self.data, self.placed.as_one_node())
+        return root_of(self.data, self.placed)
 
     def _stump(self, feature: int, threshold: float | None, groups: Array, n: int) -> Nodes:
         """A tree of one test with n branches, so that rows divide here as they do in any tree."""
