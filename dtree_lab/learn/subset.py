@@ -34,26 +34,17 @@ class Scores:
         return float(measures.ratio(self.gain, self.split_info))
 
 
-@dataclass(frozen=True)
 class Split:
-    """How one test divides a node's rows."""
+    """How one test divides a node's rows. In `stump`, the rows with a gap stay at the root."""
 
-    feature: Column
-    branches: list[Condition]
-    counts: Array  # [branch, class], of the rows whose value is known
-    missing: Array  # [class]: the weight of the rows with a gap
-    means: Array  # [branch]. This and the next are 0 unless the target is an amount
-    squared_errors: Array
-    has_amounts: bool
-
-    @property
-    def unknown(self) -> float:
-        return float(self.missing.sum())
-
-    @property
-    def sizes(self) -> Array:
-        """[branch]: the weight of its rows."""
-        return np.asarray(self.counts.sum(axis=1))
+    def __init__(self, feature: Column, stump: Nodes, has_amounts: bool) -> None:
+        self.feature, self.stump, self.has_amounts = feature, stump, has_amounts
+        self.branches = [stump.condition(0, child) for child in stump.children_of(0)]
+        self.counts = stump.counts[1:]  # [branch, class], of the rows whose value is known
+        self.sizes: Array = self.counts.sum(axis=1)  # [branch]: the weight of its rows
+        self.unknown = float(stump.counts[0].sum())  # the weight of the rows with a gap
+        self.means = stump.mean[1:]  # [branch]. This and the next are 0 for classes
+        self.squared_errors = stump.squared_error[1:]
 
     def scores(self, measure: Impurity = total_entropy) -> Scores:
         """Amounts are always measured by their squared error."""
@@ -139,11 +130,8 @@ class Subset:
         n_branches = groups.max(initial=-1) + 1 if threshold is None else 2
         stump, placed = self._stump(feature, threshold, groups, n_branches), self.placed
         child = child_taken(stump, data.cells, placed)
-        # The rows with a gap stay at the root.
         count_rows(stump, data, np.arange(len(stump)), placed.moved(np.maximum(child, 0)))
-        branches = [stump.condition(0, child) for child in stump.children_of(0)]
-        amounts = stump.mean[1:], stump.squared_error[1:], data.schema.target.is_numeric
-        return Split(column, branches, stump.counts[1:], stump.counts[0], *amounts)
+        return Split(column, stump, data.schema.target.is_numeric)
 
     def one_against_the_rest(self, feature: int) -> list[Split]:
         """A two-way test for each value of a category that has rows here."""

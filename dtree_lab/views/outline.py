@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 
 from dtree_lab.data.columns import Column
+from dtree_lab.data.dataset import Schema
 from dtree_lab.data.wording import plural
 from dtree_lab.learn.fit import FittedTree
-from dtree_lab.learn.nodes import LEAF, Condition, Nodes
+from dtree_lab.learn.grow import Growth
+from dtree_lab.learn.id3 import ID3
+from dtree_lab.learn.nodes import LEAF, Nodes
 from dtree_lab.learn.subset import Split
-from dtree_lab.measures import MEASURES, MIN_WEIGHT, Array, first_best
+from dtree_lab.measures import MIN_WEIGHT, Array
 from dtree_lab.views import words
 
 MOST_NODES = 150
@@ -62,15 +65,16 @@ def outline(
     narrow = narrow and sizes[top] > most
     shown, answers = _unfolded(nodes, most, top, through, narrow), fit.labels()
     impurities = fit.impurities() / np.maximum(nodes.counts.sum(axis=1), MIN_WEIGHT)
-    classes, criterion = schema.classes, fit.algorithm.criterion
     boxes: list[Box] = []
     queue = deque([(top, -1)])
     while queue:
         node, parent = queue.popleft()
-        box = _leaf(node, nodes.counts, impurities, answers[node], classes, criterion)
+        box = _leaf(fit, node, impurities, answers[node])
         if parent >= 0:
             condition = nodes.condition(boxes[parent].node, node)
-            box = _below(box, parent, schema.features[condition.feature], condition)
+            branch = words.answer(schema.features[condition.feature], condition, short=True)
+            step = branch if condition.threshold is None else str(condition.above)
+            box = replace(box, parent=parent, branch=branch, step=step)
         if nodes.feature[node] != LEAF:
             folded = "" if node in shown else f"{sizes[node] - 1:,} more"
             box = replace(box, question=f"{schema.names[nodes.feature[node]]}?", folded=folded)
@@ -89,44 +93,31 @@ def stump(
 
     Like the working, it measures the rows that have a value. The others get a box of their own.
     """
-    counts = np.vstack([split.counts.sum(axis=0), split.counts])
-    scores = split.scores(MEASURES[criterion])
-    labels = first_best(np.where(counts.any(axis=1, keepdims=True), counts, counts[0]))
-    impurities = np.append(scores.before, scores.branches)
-    root = _leaf(0, counts, impurities, labels[0], classes, criterion)
-    boxes = [root := replace(root, question=f"{split.feature.name}?")]
-    for n, condition in enumerate(split.branches[:most], 1):
-        leaf = _leaf(n, counts, impurities, labels[n], classes, criterion)
-        boxes.append(_below(leaf, 0, split.feature, condition))
+    nodes, missing = split.stump.copy(), split.stump.counts[0]
+    nodes.counts[0], nodes.feature[0] = split.counts.sum(axis=0), 0
+    nodes.n_children[0] = min(len(split.branches), most)
+    schema = Schema((split.feature,), Column("class", tuple(classes)), 1)
+    root, *boxes = outline(FittedTree(schema, ID3(criterion), Growth(nodes), nodes), most=None)
     if len(split.branches) > most:
         boxes.append(_the_rest(0, root, split.counts[most:]))
     if split.unknown > MIN_WEIGHT:
-        boxes[0] = replace(root, counts=tuple((counts[0] + split.missing).tolist()), impurity="")
-        missing = tuple(split.missing.tolist())
-        boxes.append(Box(len(counts), 0, "?", "missing", missing, root.measure, step="?"))
-    return boxes
+        root = replace(root, counts=tuple((nodes.counts[0] + missing).tolist()), impurity="")
+        counts = tuple(missing.tolist())
+        boxes.append(Box(len(nodes), 0, "?", "missing", counts, root.measure, step="?"))
+    return [root, *boxes]
 
 
-def _leaf(
-    node: int, counts: Array, impurities: Array, answer: Any, classes: Sequence[Any], criterion: str
-) -> Box:
-    """What a node would show as a leaf. The arrays are [node], and amounts have no classes."""
-    own, measure = tuple(counts[node].tolist()), words.WORDING[criterion]
-    mixed, label = impurities[node], None
+def _leaf(fit: FittedTree, node: int, impurities: Array, answer: Any) -> Box:
+    """What a node would show as a leaf, from `impurities[node]`."""
+    counts, classes = tuple(fit.nodes.counts[node].tolist()), fit.schema.classes
+    measure, mixed = words.WORDING[fit.algorithm.criterion], impurities[node]
+    said, label = words.said(fit, answer), int(answer) if classes else None
     if classes:
-        figure, label = "0" if mixed < MIN_WEIGHT else f"{mixed:.2f}", int(answer)
-        said = (
-            f"{classes[label]} (tie)" if words.tied_classes(own, classes) else str(classes[label])
-        )
+        figure = "0" if mixed < MIN_WEIGHT else f"{mixed:.2f}"
+        said = f"{said} (tie)" if words.tied_classes(counts, classes) else said
     else:
-        figure, said = words.mean(mixed, impurities[0]), words.mean(answer, impurities[0] ** 0.5)
-    return Box(node, -1, "", "", own, measure, f"{measure.symbol} {figure}", said, label)
-
-
-def _below(box: Box, parent: int, feature: Column, condition: Condition) -> Box:
-    branch = words.answer(feature, condition, short=True)
-    step = branch if condition.threshold is None else str(condition.above)
-    return replace(box, parent=parent, branch=branch, step=step)
+        figure = words.mean(mixed, impurities[0])
+    return Box(node, -1, "", "", counts, measure, f"{measure.symbol} {figure}", said, label)
 
 
 def _the_rest(place: int, parent: Box, branches: Array) -> Box:
