@@ -66,12 +66,12 @@ def without_noise(scores: Array) -> Array:
 
 
 def impurity(counts: Array, measure: Impurity = total_entropy) -> Array:
-    """The impurity a row of `counts[class, ...]`: by default, the entropy in bits."""
+    """The impurity per row of `counts[class, ...]`: by default, the entropy in bits."""
     return without_noise(measure(counts) / np.maximum(counts.sum(axis=0), MIN_WEIGHT))
 
 
 def gain_between(before: Array, after: Array, weight: Array | float) -> Array:
-    """The gain a row, from the total impurity of the known rows before and after a split.
+    """The gain per row, from the total impurity of the known rows before and after a split.
 
     `weight` includes the rows whose value is missing, which scales the gain down.
     """

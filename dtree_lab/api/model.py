@@ -177,7 +177,8 @@ class Model(ABC):
     def export(self, suffix: str) -> bytes:
         """The contents of a file that `save` would write."""
         if suffix.lower() == ".json":
-            return to_json(*self.__reduce__()[1]).encode()  # a pickle holds the same data
+            _, (data,) = self.__reduce__()  # the file holds the same data as a pickle
+            return to_json(data).encode()
         if suffix.lower() == ".txt":
             return f"{self}\n".encode()
         raise ValueError(f"This model saves as .json or .txt, not {suffix!r}.")

@@ -15,14 +15,10 @@ FORMAT, VERSION = "dtree_lab model", 1
 
 SETTINGS = {"criterion", "min_rows", "max_depth", "min_gain", "prefer", "confidence", "prune"}
 SETTINGS |= {"subsets", "global_pruning", "winnowed", "alpha", "one_row"}
-WHOLE_FIELDS = (
-    "feature",
-    "first_child",
-    "n_children",
-    "grouping",
-)  # a node's fields, by their type
+# A node's fields, by their type.
+WHOLE_FIELDS = ("feature", "first_child", "n_children", "grouping")
 REAL_FIELDS = ("threshold", "mean", "squared_error")
-IMPORTED = ("exact_thresholds", "gap_sizes")
+IMPORTED = ("exact_thresholds", "gap_sizes")  # only in a tree from scikit-learn
 
 
 class RefusedFileError(ValueError):

@@ -47,7 +47,7 @@ class _OldPart:
     """Holds the fields of an old class, and runs none of its code."""
 
     def __setstate__(self, state: Any) -> None:
-        vars(self).update(state if isinstance(state, dict) else {})  # a list is growth record
+        vars(self).update(state if isinstance(state, dict) else {})  # any other is never read
 
 
 OLD_CLASSES: Data = {

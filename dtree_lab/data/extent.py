@@ -146,10 +146,8 @@ def _is_header(grid: Grid, place: int) -> bool | None:
         return True if Likeness.MISFIT in cells or 4 * n_copies <= len(below) else None
     if Likeness.MISFIT in cells or cells[-1] is Likeness.NEW and not n_copies:
         return None
-    is_like_data = Likeness.NUMBER in cells or cells.count(Likeness.KNOWN) > 4 * cells.count(
-        Likeness.NEW
-    )
-    return False if is_like_data else None
+    is_mostly_known = cells.count(Likeness.KNOWN) > 4 * cells.count(Likeness.NEW)
+    return False if Likeness.NUMBER in cells or is_mostly_known else None
 
 
 def _has_header(table: Grid) -> bool:
@@ -214,14 +212,13 @@ def _without_summaries(body: Grid, top: int) -> Grid:
         proofs = _statistics(body, place, kept, cells)
         has_words = Likeness.NEW in cells or Likeness.MISFIT in cells
         if body.cells[place, last] in others[:, last] or NAME.fullmatch(row[last]):
-            # So is a row with a class, unless it holds sums, or statistics just below a total.
+            # A row with a class is data, unless it holds sums, or statistics just below a total.
             has_sums = "sum" in proofs and cells.count(Likeness.NUMBER) > 1
             kept[place] = not (has_sums or proofs and not kept[place - 1])
         elif proofs and (is_named[place] or "sum" in proofs and not has_words):
             kept[place] = False  # a total
-        elif Likeness.NUMBER not in cells and not all(
-            row
-        ):  # a note is named, or short and at the foot
+        elif Likeness.NUMBER not in cells and not all(row):
+            # A note has a summary's name, or is short and at the foot.
             is_footnote = 2 * row.count("") >= len(row) and not body.cells[place:, last].any()
             kept[place] = not (is_named[place] or is_footnote)
         elif is_named[place]:
@@ -236,9 +233,8 @@ def _check_one_table(body: Grid, top: int) -> None:
         others = (np.arange(len(body)) < start) | (body.cells[:, -1] != 0)
         others[start] = False
         cells = _compared(body, start, body.cells[others])
-        if Likeness.KNOWN not in cells and (
-            Likeness.NUMBER not in cells or cells[-1] is Likeness.BLANK
-        ):
+        has_number_and_class = Likeness.NUMBER in cells and cells[-1] is not Likeness.BLANK
+        if Likeness.KNOWN not in cells and not has_number_and_class:
             raise _ends_here(body, start, top, "Line {line} ({row}) seems to begin a second table.")
 
 

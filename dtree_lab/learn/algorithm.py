@@ -85,7 +85,7 @@ class Decision:
     outcome: Outcome
     candidates: Candidates | None = None  # None where it stopped without looking
     favourite: int = LEAF  # the algorithm's own choice, which a plan can overrule
-    bar: float = 0.0
+    bar: float = 0.0  # the gain that a test had to reach
     groups: Mapping[int, Array] = field(default_factory=dict)  # feature -> each value's branch
     thresholds: Array = field(default_factory=lambda: np.zeros(0))  # [feature]: its cut, or NaN
     gain_unit: float = 1.0  # the variance of the amounts, which ties are measured against

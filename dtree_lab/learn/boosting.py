@@ -15,7 +15,7 @@ from dtree_lab.learn.fit import FittedTree
 from dtree_lab.learn.nodes import LEAF
 from dtree_lab.measures import TIE, Array
 
-ROOM_TO_GROW = 1.1  # the size of later trees, against the first
+ROOM_TO_GROW = 1.1  # later trees may have about this many times the leaves of the first
 LIGHTEST = 0.001  # the least emphasis of a row that is still in training
 
 
@@ -51,8 +51,8 @@ def boost(
             break
         emphasis = _shift_emphasis(emphasis, data.weights, is_wrong)
         if trial == 0:
-            leaves_a_row = ROOM_TO_GROW * tree.nodes.n_used() / counter.total_weight
-            algorithm = replace(algorithm, leaves_a_row=leaves_a_row)
+            leaves_per_row = ROOM_TO_GROW * tree.nodes.n_used() / counter.total_weight
+            algorithm = replace(algorithm, leaves_per_row=leaves_per_row)
     kept = max(len(members) - 1, 1) if stopped is EarlyStop.TOO_WEAK else len(members)
     stopped = stopped if kept < trials else None
     if stopped and kept == 2:  # two cannot outvote each other

@@ -17,8 +17,8 @@ from dtree_lab.learn.prune import PessimisticPruner, collapse
 from dtree_lab.learn.validation import grow_tree
 from dtree_lab.measures import Array
 
-MANY_VALUES = 0.3  # a category with this many values a row is left out of the average gain
-BAR_SLACK = 0.001
+MANY_VALUES = 0.3  # a category with this many values per row is left out of the average gain
+BAR_SLACK = 0.001  # a gain may fall this far short of the average, and still compete
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,9 @@ from dtree_lab.learn.routing import deal
 from dtree_lab.learn.validation import grow_tree
 from dtree_lab.measures import MIN_WEIGHT, TIE, Array
 
-NEARLY = 0.999  # this share of anything is as good as all of it
+NEARLY = 0.999  # a weight, a gain or a ratio that reaches this share of another counts as equal
 LEAST_GAIN = 1e-4
-HURRY_ABOVE = 4000  # rows
+HURRY_ABOVE = 4000  # rows; past this, the later trials of boosting take short cuts
 ALIKE = 0.001  # values whose class shares agree this closely start as one group
 ROUGHLY_ALIKE = 0.1  # the same in a hurry, where a node has more than FEW_TO_GROUP values
 FEW_TO_GROUP = 8
@@ -37,7 +37,7 @@ class C50(C45):
     # Winnowing and boosting set these on their own copies.
     winnowed: tuple[int, ...] = field(default=(), kw_only=True)
     has_bar: bool = field(default=True, kw_only=True)
-    leaves_a_row: float | None = field(default=None, kw_only=True)
+    leaves_per_row: float | None = field(default=None, kw_only=True)
 
     name = "C5.0"
     has_spare_branch = True
@@ -110,7 +110,7 @@ class C50(C45):
         collapse(fit.nodes, NEARLY, 0)
         if self.prune:
             # Regrowing would undo a plan or pre-pruning, and boosting spares itself the time.
-            regrows = self.leaves_a_row is None and not plan and held_out is None
+            regrows = self.leaves_per_row is None and not plan and held_out is None
             self._prune(fit, counter, weights, regrows)
         fit.nodes.counts /= cost_weights(self.costs, counter.data)  # `decide` applies the costs now
         fit.costs = self.costs
@@ -132,13 +132,13 @@ class C50(C45):
 
     def _hurries(self, counter: ValueCounter) -> bool:
         """Whether to take short cuts. In a large table, one later trial of many matters little."""
-        return self.leaves_a_row is not None and counter.total_weight > HURRY_ABOVE
+        return self.leaves_per_row is not None and counter.total_weight > HURRY_ABOVE
 
     def _most_leaves(self, weight: Array) -> Array:
         """Boosting keeps later trees to about the size of the first, node by node."""
-        if self.leaves_a_row is None:
+        if self.leaves_per_row is None:
             return np.full(len(weight), np.inf)
-        return np.floor(self.leaves_a_row * weight + 0.5)
+        return np.floor(self.leaves_per_row * weight + 0.5)
 
     def _has_too_many(self, found: Candidates, weight: Array, counter: ValueCounter) -> Array:
         """[node, feature]: whether the test has too many branches."""
@@ -180,7 +180,7 @@ class C50(C45):
 
 
 def _largeness(counter: ValueCounter) -> float:
-    """0 for a table of up to 500 rows a class, rising to 1 at 1,000."""
+    """0 for a table of up to 500 rows per class, rising to 1 at 1,000."""
     return min(max((counter.total_weight // counter.data.n_classes - 500) / 500, 0), 1)
 
 

@@ -62,7 +62,7 @@ class C50Pruner(PessimisticPruner):
 
 
 def prune_globally(nodes: Nodes, n_rows: float, errors: float | None) -> None:
-    """Cut the subtrees that save fewest errors a leaf, until one standard error is added.
+    """Cut the subtrees that save fewest errors per leaf, until one standard error is added.
 
     `errors` is the weight of the rows that the tree gets wrong: by default, the leaves' total.
     """

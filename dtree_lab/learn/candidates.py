@@ -1,4 +1,4 @@
-"""The best test on each feature: a branch a value for categories, one cut for numbers."""
+"""The best test on each feature: one branch per value for categories, one cut for numbers."""
 
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -42,7 +42,7 @@ class Candidates:
 
     verdict: Array
     gain: Array  # the fall in impurity, before any penalty
-    penalty: Array  # the price, in bits a row, of naming one test among the many tried
+    penalty: Array  # the price, in bits per row, of naming one test among the many tried
     split_info: Array
     below: Array  # the values on either side of a numeric feature's cut, else NaN
     above: Array
@@ -70,7 +70,7 @@ class Candidates:
         self.verdict[which & self.allowed] = why.value
 
     def at(self, place: int) -> "Candidates":
-        """One node's candidates, with arrays that are just [feature]."""
+        """One node's candidates, with arrays that are just [feature], and no `groupings`."""
         return Candidates(*(getattr(self, name)[place] for name in self.__slots__[:-1]))
 
     def add_groupings(self, counted: ValueCounts, branch: Array) -> None:
@@ -101,7 +101,7 @@ class Cuts:
 def score_categories(
     found: Candidates, counted: ValueCounts, measure: Impurity, min_rows: float
 ) -> None:
-    """Enter each run's test with a branch a value. Two branches must hold `min_rows`."""
+    """Enter each run's test with one branch per value. Two branches must hold `min_rows`."""
     here, sizes = (counted.node, counted.feature), counted.bin_weight
     after = counted.sum_runs(measure(counted.counts))
     found.gain[here] = gain_between(measure(counted.known), after, counted.weight)

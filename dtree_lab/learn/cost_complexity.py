@@ -1,4 +1,4 @@
-"""Pruning by the weakest link. A tree costs its impurity a row, plus alpha for each leaf."""
+"""Pruning by the weakest link. A tree costs its impurity per row, plus alpha for each leaf."""
 
 from collections.abc import Callable
 from typing import NamedTuple

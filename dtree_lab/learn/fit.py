@@ -63,7 +63,7 @@ class Review(NamedTuple):
     recounted: tuple[Array, Array] | None = None  # the nodes and counts that raising changed
     # Only for the weakest link:
     n_leaves: Array = UNUSED  # of the subtree
-    alpha: Array = UNUSED  # the price a leaf at which the subtree is no better than one
+    alpha: Array = UNUSED  # the price per leaf at which the subtree is no better than one
 
     def carry_out(self, nodes: Nodes, n: int | None = None) -> None:
         """Cut and raise as was decided for the first n of its nodes, or for all."""
@@ -114,7 +114,7 @@ class FittedTree:
         return np.maximum(self.algorithm.measure(self.nodes.counts.T), 0)
 
     def removed(self) -> Array:
-        """[node]: how much of that its test removes. A leaf removes none."""
+        """[node]: how much of its impurity its test removes. A leaf removes none."""
         before = self.impurities()
         fall = before - self.nodes.sum_over_children(before)
         return np.where((self.nodes.feature != LEAF) & (fall > 1e-12 * before), fall, 0)

@@ -11,12 +11,12 @@ from dtree_lab.learn.nodes import ranges
 from dtree_lab.measures import MIN_WEIGHT, TIE, Array, ratio, total_entropy, x_log_x
 
 MOST_GROUPS = 100  # merging is cubic, so beyond this the shares need only agree more loosely
-SAME_LOSS = 1e-4  # bits a row
+SAME_LOSS = 1e-4  # bits per row
 MOST_TABLED = 1023  # values in the table of Stirling numbers
 
 
 def score_groups(found: Candidates, counted: ValueCounts, alike: Array, min_rows: float) -> None:
-    """Improve on each run's test with a branch a value, if some grouping scores as well.
+    """Improve on each run's test with one branch per value, if some grouping scores as well.
 
     Values whose class shares agree within `alike[run]` start as one group.
     """
@@ -74,7 +74,7 @@ def _first_groups(counted: ValueCounts, alike: Array) -> Array:
 
 
 def _pooled(counted: ValueCounts, group: Array) -> ValueCounts:
-    """The counts with a bin a group."""
+    """The counts with one bin per group."""
     counts = np.array([np.bincount(group, each) for each in counted.counts])
     run = np.empty(counts.shape[1], np.intp)
     run[group] = counted.run
@@ -84,7 +84,7 @@ def _pooled(counted: ValueCounts, group: Array) -> ValueCounts:
 
 
 class _Merger:
-    """Merges groups in every run at once, a pair a turn, and remembers how."""
+    """Merges groups in every run at once, one pair per turn, and remembers how."""
 
     def __init__(self, groups: ValueCounts, min_rows: float) -> None:
         self.groups, self.heavy, n = groups, min_rows - MIN_WEIGHT, len(groups.run)

@@ -18,12 +18,12 @@ from dtree_lab.measures import Array
 Plan: TypeAlias = Mapping[Route, int]  # a feature, or LEAF, to use there whatever the scores say
 
 MOST_ENTRIES = 1 << 17  # gaps multiply rows, so a larger level is grown in halves to save memory
-MOST_FRACTIONS = 2_000_000
+MOST_FRACTIONS = 2_000_000  # of rows, that gaps may make in one tree
 MOST_RECORDED = 1 << 18  # nodes x features: past this, the record would outweigh the tree
 
 
 class Survey:
-    """The candidates, the favourite and the bar at each node of a level."""
+    """At each node of a level: its candidates, the favourite one, and the gain to reach."""
 
     def __init__(self, algorithm: Algorithm, level: Level) -> None:
         self.algorithm, self.ids, self.gain_unit = algorithm, level.ids, level.gain_unit

@@ -1,4 +1,4 @@
-"""A tree as plain arrays with an entry a node. Node 0 is the root; siblings are neighbours.
+"""A tree as plain arrays with an entry per node. Node 0 is the root; siblings are neighbours.
 
 A node keeps its number for life: pruning only unhooks nodes, so every record can point at them.
 Where C5.0 regrows a subtree or merges leaves, the new nodes take new numbers.
@@ -51,7 +51,7 @@ class Nodes:
     threshold: Array  # NaN unless it cuts a number
     first_child: Array
     n_children: Array
-    grouping: Array  # where its stretch of `branch_of` starts, or -1 for a branch a value
+    grouping: Array  # where its stretch of `branch_of` starts, or -1 for one branch per value
     branch_of: Array  # for every test on groups of values, each value's branch, then END
     mean: Array  # of its amounts, or 0 in a tree of classes
     squared_error: Array  # summed over its amounts, or 0 in a tree of classes

@@ -23,7 +23,7 @@ from dtree_lab.measures import (
 )
 
 THEORY_WEIGHT = 0.23  # a rule's length in bits overstates how much it says
-LEAST_LIFT = 0.95
+LEAST_LIFT = 0.95  # a rule's confidence, over its class's share of the whole table
 WORDS_AT_ONCE = 1 << 17
 
 Premise: TypeAlias = tuple[tuple[Condition, ...], int]  # the conditions to a node, and its class

@@ -98,7 +98,7 @@ def _cover_each_class(voting: _RuleVotes, min_rows: float) -> list[int]:
 
 def _shorten(voting: _RuleVotes, tree_errors: float) -> None:
     """Add or drop one rule at a time, while that shortens the rules plus their exceptions."""
-    bits_an_error = _bits_an_error(voting.search, tree_errors)
+    bits_per_error = _bits_per_error(voting.search, tree_errors)
     length = np.array([len(rule.conditions) for rule in voting.rules])
     bits = np.array([sum(map(voting.search.cost, rule.conditions)) for rule in voting.rules])
     bits += np.log2(length) - log_factorial(length)
@@ -112,7 +112,7 @@ def _shorten(voting: _RuleVotes, tree_errors: float) -> None:
         status.report(f"Choosing rules, with {chosen.sum():,} at present.")
         now = max(bits[chosen].sum() - order_bits[chosen.sum()], 0)
         then = np.maximum(bits[chosen].sum() + sign * bits - order_bits[chosen.sum() + sign], 0)
-        saved = np.rint(100 * (THEORY_WEIGHT * (now - then) + bits_an_error * voting.saving))
+        saved = np.rint(100 * (THEORY_WEIGHT * (now - then) + bits_per_error * voting.saving))
         saved += chosen / 2  # dropping a rule wins a tie
         if last is not None:  # never undo the move just made
             saved[last] = 0
@@ -122,7 +122,7 @@ def _shorten(voting: _RuleVotes, tree_errors: float) -> None:
         voting.update_savings(voting.covers[last])
 
 
-def _bits_an_error(search: RuleSearch, tree_errors: float) -> float:
+def _bits_per_error(search: RuleSearch, tree_errors: float) -> float:
     """What it takes to mark a row as wrong and to name its class, at the tree's error rate."""
     n_rows, n_classes = search.data.weights[search.weights > 0].sum(), search.data.n_classes
     chance = (tree_errors + n_classes - 1) / (n_rows + n_classes)

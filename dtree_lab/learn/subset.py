@@ -21,7 +21,7 @@ from dtree_lab.measures import MIN_WEIGHT, Array, Impurity, total_entropy
 
 @dataclass(frozen=True)
 class Scores:
-    """The figures of one test, each a row. Impurities are of the rows whose value is known."""
+    """The figures of one test, per row. Impurities are of the rows whose value is known."""
 
     before: float
     branches: Array  # [branch]: its impurity
@@ -124,7 +124,7 @@ class Subset:
     def split(
         self, feature: int, threshold: float | None = None, groups: Array | None = None
     ) -> Split:
-        """The test on a feature: at `threshold`, by `groups[value]`, or with a branch a value."""
+        """The test on a feature: at `threshold`, by `groups[value]`, or one branch per value."""
         data, column = self.data, self.data.schema.features[feature]
         groups = np.arange(len(column.categories)) if groups is None else groups
         n_branches = groups.max(initial=-1) + 1 if threshold is None else 2

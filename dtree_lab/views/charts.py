@@ -56,7 +56,7 @@ def bar_table(lines: Iterable[tuple[Any, ...] | Markup]) -> Markup:
 def ranking(
     decision: Decision, schema: Schema, algorithm: Algorithm, shown: int, most: int = 8
 ) -> Markup:
-    """A bar a feature. A few keep their order, so bars grow in place; of many, the best show."""
+    """A bar per feature. Of many, only the best show; a few stay in order, to grow in place."""
     assert decision.candidates is not None
     scores, tied = decision.candidates.score, decision.tied(algorithm.tie)
     order = list(range(len(scores)))
@@ -83,7 +83,7 @@ def _and_more(count: int, noun: str) -> Markup:
 
 
 def mosaic(split: Split, measure: Impurity, noun: str) -> Picture:
-    """A block a branch, as wide as its share and as tall as its impurity.
+    """One block per branch, as wide as its share and as tall as its impurity.
 
     The area of the band between "before" and "after" is the gain, with missing values too.
     """
@@ -155,7 +155,7 @@ def plotted_rows(data: Dataset, *features: int) -> Array:
 
 
 def silhouette(fit: FittedTree, width: int, height: int, focus: int | None = None) -> Picture:
-    """The whole of a tree as bare lines, with a dot a leaf: its size at a glance."""
+    """The whole of a tree as bare lines, with one dot per leaf: its size at a glance."""
     nodes, levels = fit.nodes, list(fit.nodes.levels())
     left, leaves = nodes.spans()
     x, y = 6 + (width - 12) * (left + leaves / 2) / leaves[0], np.zeros(len(nodes))

@@ -48,12 +48,14 @@ def _on_white(picture: Picture, font: str) -> str:
     return str(svg).replace(PAPER, "#fff")
 
 
-def _as_pdf(png: bytes, dots_an_inch: float) -> bytes:
+def _as_pdf(png: bytes, dots_per_inch: float) -> bytes:
     from PIL import Image
 
     page = Image.open(io.BytesIO(png)).convert("RGB")
-    dots_an_inch = max(dots_an_inch, max(page.size) / 200)  # readers refuse a page past 200 inches
-    page.save(out := io.BytesIO(), "PDF", resolution=dots_an_inch, quality=90)
+    dots_per_inch = max(
+        dots_per_inch, max(page.size) / 200
+    )  # readers refuse a page past 200 inches
+    page.save(out := io.BytesIO(), "PDF", resolution=dots_per_inch, quality=90)
     return out.getvalue()
 
 

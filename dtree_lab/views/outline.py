@@ -1,4 +1,4 @@
-"""What a drawing of a tree shows: a box a node, with the depths of a large tree folded away."""
+"""What a drawing of a tree shows: one box per node, with the depths of a large tree folded away."""
 
 from collections import deque
 from collections.abc import Collection, Sequence

@@ -135,7 +135,7 @@ class Plot:
         drag: str | None = None,
         along: str = "xy",
     ) -> None:
-        """A mark a row, in its class's shape and colour. Named rows can be lit and dragged."""
+        """One mark per row, in its class's shape and colour. Named rows can be lit and dragged."""
         across, up = self.at(x, y)
         if names is None:
             self.marks.append(class_marks(across, up, labels, classes, radius))
@@ -207,7 +207,7 @@ def _row_shape(name: str, look: int, radius: float, rim: int) -> Markup:
 def class_marks(
     x: Array, y: Array, labels: Array, classes: Sequence[Any], radius: Array | float
 ) -> Markup:
-    """One path a class, since a browser paints that far sooner than an element a row."""
+    """One path per class, since a browser paints that far sooner than one element per row."""
     radii, paths = np.round(np.broadcast_to(radius, len(x)) * 2) / 2, []
     for label in np.unique(labels).tolist():
         own, look = labels == label, theme.look(label, classes)

@@ -21,7 +21,7 @@ class Lines(list[str]):
 
 
 def lines(fit: FittedTree) -> Iterator[str]:
-    """A line a branch. A leaf ends with its answer and (rows) or (rows/errors)."""
+    """One line per branch. A leaf ends with its answer and (rows) or (rows/errors)."""
     nodes, labels = fit.nodes, fit.labels()
     for node, parent, depth in nodes.walk():
         leaf = _leaf(fit, node, labels[node]) if nodes.feature[node] == LEAF else ""
@@ -46,7 +46,7 @@ def as_dict(fit: FittedTree) -> Any:
 
 
 def rules(fit: FittedTree) -> Lines:
-    """A rule a leaf."""
+    """One rule per leaf."""
     labels = fit.labels()
     return Lines(
         rule(fit.schema, _tightest(conditions), _leaf(fit, node, labels[node]))

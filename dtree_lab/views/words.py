@@ -1,4 +1,4 @@
-"""Branches and decisions in plain words."""
+"""Branches, counts and figures in plain words."""
 
 import math
 from collections.abc import Sequence
@@ -65,7 +65,7 @@ def clause(schema: Schema, condition: Condition) -> str:
 def where(schema: Schema, conditions: Sequence[Condition], most: int = 100) -> str:
     """The way to a node, or the last few steps of a long one."""
     clauses = [clause(schema, condition) for condition in conditions[-most:]]
-    return " and ".join(["…"] * (len(conditions) > most) + clauses) or "the root"
+    return " and ".join(["…", *clauses] if len(conditions) > most else clauses) or "the root"
 
 
 def class_counts(counts: Array | Sequence[float], classes: Sequence[Any]) -> str:

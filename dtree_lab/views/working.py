@@ -70,7 +70,7 @@ def of_two_way(
 
 
 def of_weakest_link(writer: Writer, fit: FittedTree) -> Working:
-    """The price a leaf at which each subtree stops being worth it, in the books' symbols."""
+    """The price per leaf at which each subtree stops being worth it, in the books' symbols."""
     links = weigh_links(fit)
     if not len(links.ids):
         say = "This tree is one leaf, so nothing can be pruned."
