@@ -58,15 +58,14 @@ def tree_svg(
     """
     marks, names = marks or Highlights(), tuple(map(str, classes))
     longest = LONGEST_IN_A_LAB if live else LONGEST_IN_A_STILL
-    boxes = [
-        replace(box, classes=names, longest=longest, lit=marks.lit.get(box.node))
-        for box in (boxes if live else map(_numbered, boxes))
-    ]
+    boxes = [_marked(box if live else _numbered(box), names, longest, marks) for box in boxes]
     spots = _spots(boxes, live, marks.number)
     hidden, faint = _below(boxes, marks.waiting), _below(boxes, marks.cut)
     branches, nodes, rows = [], [], []
     for place in sorted(set(range(len(boxes))) - hidden):
-        box, spot = _marked(boxes[place], marks), spots[place]
+        box, spot = boxes[place], spots[place]
+        if box.is_waiting or box.node in marks.cut:  # only now, so that it keeps its width
+            box = replace(box, question="…" if box.is_waiting else "", folded="")
         is_dim = place in faint or (marks.dim_others and box.node not in marks.lit)
         at = {"transform": translate(spot.x, spot.y), "opacity": 0.35 if is_dim else None}
         if place:
@@ -149,12 +148,16 @@ def _below(boxes: list[Box], nodes: Collection[int]) -> set[int]:
     return places
 
 
-def _marked(box: Box, marks: Highlights) -> Box:
-    is_waiting, is_changed = box.node in marks.waiting, box.node in marks.changed
-    if is_waiting or box.node in marks.cut:
-        box = replace(box, question="…" if is_waiting else "", folded="")
-    is_focus = box.node == marks.focus
-    return replace(box, is_focus=is_focus, is_changed=is_changed, is_waiting=is_waiting)
+def _marked(box: Box, classes: tuple[str, ...], longest: float, marks: Highlights) -> Box:
+    return replace(
+        box,
+        classes=classes,
+        longest=longest,
+        lit=marks.lit.get(box.node),
+        is_focus=box.node == marks.focus,
+        is_changed=box.node in marks.changed,
+        is_waiting=box.node in marks.waiting,
+    )
 
 
 def _rows(rows: Sequence[tuple[Any, int]], spot: Spot, classes: Sequence[Any]) -> list[Markup]:
