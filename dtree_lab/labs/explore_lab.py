@@ -1,5 +1,6 @@
 """Any model beside its table: zoom, open folded nodes, and click a node or a rule for its rows."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
@@ -78,29 +79,29 @@ class ExploreLab(Lab[ExploreState]):
             raise ValueError(
                 "Give a model and then its table, as in explore(dl.c45(table), table)."
             )
-        self.model, data = model, model.labelled(table, options)
+        self.model = model
+        self._data = data = model.labelled(table, options)
         if not data.schema.target.is_numeric and (data.labels == UNSEEN).any():
             name = data.row_names[(data.labels == UNSEEN).argmax()]
             raise ValueError(f"Row {name} has a class that this model never saw.")
-        self._data = data
         self._members: list[Any] = model.trials if isinstance(model, Boosted) else [model]
-        size = min(self._most(1), FIRST_SHOWN) if isinstance(self._members[0], Tree) else 1
+        size = min(self._max_size(1), FIRST_SHOWN) if isinstance(self._members[0], Tree) else 1
         while size > 3 and _width(self._members[0], size) > READABLE_WIDTH:
             size -= 1
         super().__init__(ExploreState(size=size))
 
     def controls(self, state: ExploreState) -> Controls:
         label = "nodes shown" if isinstance(self._members[0], Tree) else "page of rules"
-        controls = {"size": slider(label, state.size, 1, self._most(state.trial))}
+        controls = {"size": slider(label, state.size, 1, self._max_size(state.trial))}
         if len(self._members) > 1:
             controls["trial"] = slider("trial", state.trial, 1, len(self._members))
-        n_pages = max(-(-len(self._rows(state).placed) // LISTED_ROWS), 1)
+        n_pages = max(math.ceil(len(self._rows(state).placed) / LISTED_ROWS), 1)
         return controls | {"rows_page": slider("page of rows", state.rows_page, 1, n_pages)}
 
     def update(self, state: ExploreState, event: Event) -> ExploreState:
         match event:
             case Set("trial", trial):
-                return ExploreState(trial=trial, size=min(state.size, self._most(trial)))
+                return ExploreState(trial=trial, size=min(state.size, self._max_size(trial)))
             case Click("node" | "rule", picked):
                 return replace(state, picked=picked, feature=-1, rows_page=1)
             case Click("folded", node) if node >= 0:
@@ -154,11 +155,11 @@ class ExploreLab(Lab[ExploreState]):
         table = charts.row_list(rows.data, listed, features, LISTED_ROWS)
         return f"{plural(len(rows.placed), 'row')} of the table", table
 
-    def _most(self, trial: int) -> int:
+    def _max_size(self, trial: int) -> int:
         member = self._members[trial - 1]
         if isinstance(member, Tree):
             return int(min(member.n_nodes, MOST_SHOWN))
-        return int(max(-(-member.n_rules // LISTED_RULES), 1))
+        return max(math.ceil(int(member.n_rules) / LISTED_RULES), 1)
 
     def _rows(self, state: ExploreState) -> Subset:
         return self.recall(self._reaching, state.trial, state.picked or 0)

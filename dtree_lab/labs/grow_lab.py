@@ -129,31 +129,31 @@ class GrowLab(TableLab[GrowState]):
         if before.table == state.table or before.table.is_empty or state.table.is_empty:
             return News()
         replay, old = self._replay(state), self._replay(before)
-        fit, boxes = self._boxes(state)
-        changed = changed_nodes(boxes, fit, old.fit if fit is replay.fit else old.grown)
-        changed -= self._waiting(state, boxes)
+        fit, boxes, waiting = self._outline(state, state.step)
+        changed = changed_nodes(boxes, fit, old.fit if fit is replay.fit else old.grown) - waiting
         return News("Your edit changed the tree.", changed) if changed else News()
 
     def picture(self, state: GrowState) -> Scene:
         replay, node = self._replay(state), self._node(state)
         rows, held, on_screen = state.at_node(replay.grown, node)
-        fit, boxes = self._boxes(state)
+        fit, boxes, waiting = self._outline(state, state.step)
         decision, asked = replay.fit.growth.decision(node), int(replay.grown.nodes.feature[node])
         sums, links = node_panels(fit, rows, on_screen, asked, decision)
         rival = replace(state, plan=frozenset()) if state.plan else None
         key = join([legend(state.schema.classes), boxes[0].measure.key], f" {NBSP} ")
         curve = replay.entropy_plot(state.step, self._replay(rival) if rival else None)
         left = boxes[0].measure.left
-        panels: list[Panel] = [(key, self._drawing(state, fit, boxes)), (left, curve), *sums]
+        drawn = tree_svg(boxes, state.schema.classes, self._marks(state, fit, waiting))
+        panels: list[Panel] = [(key, drawn), (left, curve), *sums]
         grids = GRIDS
         if state.step > len(replay) and state.route is None:
             first, second = self._ending(state, rival)
             if rival:
-                theirs = tree_svg(self._boxes(rival, self._last(rival))[1], state.schema.classes)
+                theirs = tree_svg(self._outline(rival, self._last(rival))[1], state.schema.classes)
                 panels[2:] = [(f"{state.algorithm}'s own tree", _untouchable(theirs))]
                 grids = "'a c' 1fr 'a b' 10em / 2fr 1fr", "'a' 2fr 'cb' 1fr / 1fr"
                 if self.tree_of(rival).depth > 2:  # it needs the whole height
-                    both_fit = panels[0][1].width + theirs.width < MOST_SIDE_BY_SIDE
+                    both_fit = drawn.width + theirs.width < MOST_SIDE_BY_SIDE
                     grids = ("'a cb' 1fr / 1fr 1fr" if both_fit else "'acb' 1fr / 1fr",) * 2
         elif state.step == 0:
             first = f"Every row starts at the root: {words.mix(rows)}."
@@ -205,33 +205,25 @@ class GrowLab(TableLab[GrowState]):
             plan.add((route, feature))
         return replace(state, plan=frozenset(plan), step=max(state.step, int(replay.step_of[node])))
 
-    def _boxes(self, state: GrowState, step: int | None = None) -> tuple[FittedTree, list[Box]]:
-        """The tree as it grew or, at the last step, as it ended, and the part of it to draw."""
+    def _outline(self, state: GrowState, step: int) -> tuple[FittedTree, list[Box], set[int]]:
+        """The tree at a step, the boxes to draw, and those of them that later steps decide."""
         replay = self._replay(state)
-        way = replay.grown.nodes.way_to(self._node(state))
-        through, fit = {*way, *state.unfolded}, replay.grown
-        if (step or state.step) > len(replay):
-            return replay.fit, outline(replay.fit, MOST_IN_A_LAB, through=through)
+        fit = replay.grown
+        through = {*fit.nodes.way_to(self._node(state)), *state.unfolded}
+        if step > len(replay):
+            return replay.fit, outline(replay.fit, MOST_IN_A_LAB, through=through), set()
         if len(replay) > MOST_STEADY:
-            fit = replace(fit, nodes=fit.nodes.copy())
-            fit.nodes.make_leaves(replay.order[state.step :])
-        return fit, outline(fit, MOST_STEADY, through=through, narrow=True)
+            fit = fit.copy()
+            fit.nodes.make_leaves(replay.order[step:])
+        boxes = outline(fit, MOST_STEADY, through=through, narrow=True)
+        return fit, boxes, {b.node for b in boxes if b.node >= 0 and replay.step_of[b.node] > step}
 
-    def _waiting(self, state: GrowState, boxes: list[Box]) -> set[int]:
-        replay = self._replay(state)
-        if state.step > len(replay):
-            return set()
-        return {
-            box.node for box in boxes if box.node >= 0 and replay.step_of[box.node] > state.step
-        }
-
-    def _drawing(self, state: GrowState, fit: FittedTree, boxes: list[Box]) -> Picture:
-        replay, waiting = self._replay(state), self._waiting(state, boxes)
-        marks = Highlights(waiting=waiting, rows=_resting_rows(state.table, fit, waiting))
-        if state.route is not None or state.step <= len(replay):
-            way = replay.grown.nodes.way_to(self._node(state))
-            marks = replace(marks, focus=way[-1], lit=dict.fromkeys(way, ""))
-        return tree_svg(boxes, state.schema.classes, marks)
+    def _marks(self, state: GrowState, fit: FittedTree, waiting: set[int]) -> Highlights:
+        replay, resting = self._replay(state), _resting_rows(state.table, fit, waiting)
+        if state.step > len(replay) and state.route is None:
+            return Highlights(rows=resting)
+        way = replay.grown.nodes.way_to(self._node(state))
+        return Highlights(way[-1], dict.fromkeys(way, ""), waiting=waiting, rows=resting)
 
     def _ending(self, state: GrowState, rival: GrowState | None) -> tuple[str, str]:
         tree, grown = self.tree_of(state), self._replay(state).grown.nodes

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from dtree_lab.data.dataset import Schema
+from dtree_lab.data.dataset import Dataset, Schema
 from dtree_lab.data.wording import plural
 from dtree_lab.labs.edited_table import EditedTable, find_row
 from dtree_lab.labs.table_editor import TableState
@@ -62,13 +63,14 @@ def dragged(
     return table
 
 
-def plotted_lines(state: TableState, *features: int) -> Array:
-    """The lines that have these features. Of too many: a spread, the page and those edited."""
+def plotted(state: TableState, *features: int) -> Dataset:
+    """The lines to plot, weighted by copies. Of too many: a spread, the page and those edited."""
     table = state.table
     is_known = ~np.isnan(table.lines.cells[list(features)]).any(axis=0)
     lines = np.flatnonzero(is_known & (table.copies > 0))
     spread = lines[:: math.ceil(len(lines) / MOST_MARKS) or 1]
-    return np.intersect1d(lines, [*spread, *state.on_page()[0], *table.edited]).astype(np.intp)
+    lines = np.intersect1d(lines, [*spread, *state.on_page()[0], *table.edited]).astype(np.intp)
+    return replace(table.lines, weights=table.copies).take(lines)
 
 
 def radii(copies: Array) -> Array:
@@ -77,8 +79,8 @@ def radii(copies: Array) -> Array:
     return np.asarray(single * np.sqrt(copies * min(1, 6 / copies.max(initial=1))).clip(0.6))
 
 
-def how_many_shown(lines: Array, table: EditedTable) -> str:
-    n_shown, n_rows = len(lines), int(np.count_nonzero(table.copies))
+def how_many_shown(n_shown: int, table: EditedTable) -> str:
+    n_rows = int(np.count_nonzero(table.copies))
     return "" if n_shown == n_rows else f"({n_shown:,} of {plural(n_rows, 'row')} shown)"
 
 

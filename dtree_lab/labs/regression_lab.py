@@ -124,10 +124,9 @@ class RegressionLab(TableLab[RegressionState]):
         )
 
     def _plots(self, state: RegressionState, fit: FittedTree) -> tuple[Picture, Picture]:
-        lines = points.plotted_lines(state, state.feature)
-        rows, sizes = state.table.lines.take(lines), points.radii(state.table.copies[lines])
+        rows = points.plotted(state, state.feature)
         x, y, alike = rows.cells[state.feature], rows.labels, np.zeros(len(rows), np.intp)
-        predicted = fit.predict(x[None])
+        predicted, sizes = fit.predict(x[None]), points.radii(rows.weights)
         across, up = (
             points.limits(self.opening.table, state.table, n) for n in (state.feature, CLASS)
         )
@@ -137,7 +136,7 @@ class RegressionLab(TableLab[RegressionState]):
         _sticks(top, x, predicted, y)
         top.rows(x, y, alike, (), sizes, rows.row_names, "point")
         top.line(*_staircase(fit, across), ACCENT, 3, pointer_events="none")
-        if shown := points.how_many_shown(lines, state.table):
+        if shown := points.how_many_shown(len(rows), state.table):
             top.label(across[1], up[1], shown, "end")
 
         half = (up[1] - up[0]) / 2  # holds still, so that the residuals are seen to shrink

@@ -72,8 +72,8 @@ class SplitLab(TableLab[SplitState]):
         split = Subset.whole(data).best_split(state.feature)
         most = MOST_UNFOLDED if state.unfolded else MOST_BRANCHES
         parts = _parts(data, split, most)
-        picked = state.picked or 0
-        picked = picked if state.asked and len(parts.get(picked, ("", ()))[1]) else 0
+        with_rows = [node for node, (_, rows) in parts.items() if len(rows)]
+        picked = state.picked if state.asked and state.picked in with_rows else 0
         held = set(state.table.line_of[parts[picked][1]].tolist()) if picked else None
         on_screen = state.rows_on_page(held)
         links = {

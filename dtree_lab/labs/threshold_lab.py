@@ -150,37 +150,33 @@ class ThresholdLab(TableLab[ThresholdState]):
         return int(abs(cuts - x).argmin()) + 1 if len(cuts) else 1
 
     def _curve(self, state: ThresholdState) -> Plot:
-        (cuts, gains), rows = self._cuts(state), state.table.lines
+        (cuts, gains), rows = self._cuts(state), points.plotted(state, state.feature)
         top = charts.steady(max(1.1 * gains.max(), 0.1))
         ticks = tuple(np.arange(0, top * 1.001, round(top / 4, 1) or round(top / 2.5, 2)).round(2))
         across = points.limits(self.opening.table, state.table, state.feature)
         axes = Axes(across, (-LANES * top, top), 400, 240, y_ticks=ticks)
         plot = Plot(axes, state.schema.names[state.feature], "gain")
-        shown = np.append(np.linspace(0, len(cuts) - 1, 300).round().astype(int), gains.argmax())
-        plot.line(cuts[np.unique(shown)], gains[np.unique(shown)], FAINT, 2)
+        shown = np.union1d(np.linspace(0, len(cuts) - 1, 300).round().astype(int), gains.argmax())
+        plot.line(cuts[shown], gains[shown], FAINT, 2)
         for cut, gain in zip(cuts, gains, strict=True) if len(cuts) <= MOST_DOTS else ():
             plot.dot(cut, gain, FAINT, 3)
-        lines = points.plotted_lines(state, state.feature)
-        lanes = -LANES * top * (rows.labels[lines] + 1) / (rows.n_classes + 1)  # one for each class
+        lanes = -LANES * top * (rows.labels + 1) / (rows.n_classes + 1)  # one for each class
         is_alone = state.other == state.feature  # then there is no plane to drag them on
-        names = rows.row_names[lines] if is_alone or len(lines) <= MOST_DOTS else None
-        across, labels = rows.cells[state.feature, lines], rows.labels[lines]
-        drag = "point" if is_alone else None
-        plot.rows(across, lanes, labels, state.schema.classes, 4.5, names, drag, "x")
+        names = rows.row_names if is_alone or len(rows) <= MOST_DOTS else None
+        x, drag = rows.cells[state.feature], "point" if is_alone else None
+        plot.rows(x, lanes, rows.labels, state.schema.classes, 4.5, names, drag, "x")
         return plot
 
     def _plane(self, state: ThresholdState) -> tuple[str, Plot]:
-        tree = self._tree(state)
-        lines = points.plotted_lines(state, *_pair(state))
+        tree, rows = self._tree(state), points.plotted(state, *_pair(state))
         across, up = (points.limits(self.opening.table, state.table, f) for f in _pair(state))
         plot = Plot(Axes(across, up, 400, 280), *tree.fitted.schema.names)
         charts.shade_regions(plot, tree.fitted)
         if state.picked:
             points.frame_node(plot, tree.fitted.nodes, state.picked)
-        rows, sizes = state.table.lines.take(lines), points.radii(state.table.copies[lines])
-        x, y = rows.cells[_pair(state)]
+        (x, y), sizes = rows.cells[_pair(state)], points.radii(rows.weights)
         plot.rows(x, y, rows.labels, state.schema.classes, sizes, rows.row_names, "point")
-        shown = points.how_many_shown(lines, state.table)
+        shown = points.how_many_shown(len(rows), state.table)
         return f"{plural(tree.n_leaves, 'box', 'boxes')} {shown}".strip(), plot
 
     def _tree(self, state: ThresholdState) -> Tree:

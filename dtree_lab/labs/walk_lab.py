@@ -76,14 +76,14 @@ class WalkLab(Lab[WalkState]):
             "again": button("Start again", state.node > 0),
         }
         # A leaf keeps the answers of the last question, so that you can change your mind.
-        for asking in [n for n in nodes.way_to(state.node) if nodes.feature[n] != LEAF][-1:]:
+        if questions := [n for n in nodes.way_to(state.node) if nodes.feature[n] != LEAF]:
+            asking = questions[-1]
             feature, children = schema.features[nodes.feature[asking]], nodes.children_of(asking)
-            answers = {
-                child: clip(words.answer(feature, nodes.condition(asking, child), short=True), 10)
+            options = [
+                (clip(words.answer(feature, nodes.condition(asking, child), short=True), 10), child)
                 for child in children[:MOST_ANSWERS]
-            }
-            chosen = state.node if state.node in answers else None
-            options = zip(answers.values(), answers, strict=True)
+            ]
+            chosen = state.node if state.node in children[:MOST_ANSWERS] else None
             controls["answer"] = toggles(f"{clip(feature.name, 12)}?", chosen, options)
         return controls
 
@@ -97,7 +97,7 @@ class WalkLab(Lab[WalkState]):
                 return replace(state, node=node, row=0)
             case Set("back"):
                 way = self._tree(state).fitted.nodes.way_to(state.node)
-                return replace(state, node=way[-2:][0], row=0)
+                return replace(state, node=way[-2] if state.node else 0, row=0)
             case Set("again"):
                 return replace(state, node=0, row=0)
         return super().update(state, event)

@@ -54,7 +54,6 @@ class WorkbenchLab(TableLab[WorkbenchState]):
     """
 
     EDITS = ("table", "opened", "edits")
-    SHAPE = ("table", "settings")
 
     def __init__(self, table: Table | None = None, **options: Unpack[ColumnOptions]) -> None:
         opened = OpenedTable(_built_in("tennis") if table is None else source_of(table, options))
@@ -129,7 +128,7 @@ class WorkbenchLab(TableLab[WorkbenchState]):
             function = "regression_tree" if new.schema.target.is_numeric else "c45"
             new = replace(new, settings=replace(new.settings, function=function, keywords=()))
         if (new.table, new.settings) != (old.table, old.settings):
-            new = replace(super().settle(old, new), feature=-1, trial=0)
+            new = replace(new, picked=None, unfolded=frozenset(), feature=-1, trial=0)
         if new.schema != old.schema:
             new = replace(new, new_row=(), cell=0)
         return replace(new, column=min(new.column, new.opened.frame.shape[1] - 1))
