@@ -1,5 +1,6 @@
 """Slide through the trials of boosting: the rows' weights, each tree and the running vote."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Unpack
 
@@ -141,7 +142,7 @@ class BoostLab(Lab[BoostState]):
         rows, classes = charts.plotted_rows(data, *numeric), data.schema.classes
         radii = np.clip(3.5 * np.sqrt(self.model.weights[trial - 1, rows]), 1, 18)
         if len(numeric) < 2:
-            across = max(int(np.ceil(np.sqrt(len(rows)))), 1)
+            across = max(math.ceil(math.sqrt(len(rows))), 1)
             y, x = (np.array(np.divmod(np.arange(len(rows)), across)) + 0.5) * SIDE / across
             return Picture(
                 SIDE, SIDE, class_marks(x, y, data.labels[rows], classes, radii), description
@@ -156,7 +157,7 @@ class BoostLab(Lab[BoostState]):
     def _curves(self, trial: int) -> Picture:
         last, trials = len(self.members), np.arange(1, trial + 1)
         top = 0.1 * np.ceil(max(self.alone.max(), self.errors.max()) * 12 + 0.01)
-        ticks = tuple(range(1, last + 1, -(-last // 15)))
+        ticks = tuple(range(1, last + 1, math.ceil(last / 15)))
         plot = Plot(Axes((0.5, last + 0.5), (0, top), 540, 150, ticks, percent=True), "trial")
         for errors, fill in (self.alone, FAINT), (self.errors, ACCENT):
             plot.line(trials, errors[:trial], fill, dashed=fill == FAINT)

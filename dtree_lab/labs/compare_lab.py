@@ -145,11 +145,11 @@ class CompareLab(Lab[CompareState]):
 
     def _results(self, state: CompareState) -> dict[str, tuple[Any, Any]]:
         criterion = "gain_ratio" if state.ratio else "gain"
-        as_set = ("subsets", "global_pruning", "winnow", "rules")
+        of_c50 = {k: getattr(state, k) for k in ("subsets", "global_pruning", "winnow", "rules")}
         keywords: dict[str, dict[str, Any]] = {
             "ID3": {"criterion": criterion, "min_rows": 2 if state.two_rows else 1},
             "C4.5": {"prune": state.prune},
-            "C5.0": {"trials": 10 if state.boost else 1} | {k: getattr(state, k) for k in as_set},
+            "C5.0": {"trials": 10 if state.boost else 1} | of_c50,
         }
         return {
             name: self.recall(self._result, name, state.rows, tuple(own.items()))

@@ -22,7 +22,7 @@ from dtree_lab.views.markup import Picture, html_table, table_row, tag
 from dtree_lab.views.plot import Axes, Plot
 from dtree_lab.views.theme import ACCENT, chip, clip, colour, shape
 
-# For the classes, and so their limit. F, N, T and Y would take the colours of "no" and "yes".
+# A name for each class. F, N, T and Y are left out: they would take the colours of no and yes.
 NAMES = [*"ABCDEGHIJKLMOPQRSUVWXZ", *map(str, range(23, 31))]
 FEWEST_SLIDERS, MOST_ROWS, MOST_SHAPES = 6, 10**9, 120
 

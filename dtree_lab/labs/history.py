@@ -24,6 +24,7 @@ class History(Generic[AnyState]):
         return self.with_edits(state, self.states[-1]) if self.states else state
 
     def record(self, old: AnyState, new: AnyState, gesture: object, is_undo: bool) -> None:
+        """Keep `old` if this is the first edit of its gesture."""
         if is_undo and self.states:
             self.states.pop()
             self.latest, self._gesture = old, None

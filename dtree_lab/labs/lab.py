@@ -119,7 +119,7 @@ class Lab(widgets.VBox, Generic[AnyState]):
                     new = self.settle(origin, self.update(origin, event))
                 self.scene = self._drawn(new)[0]
                 self.state, self._last_slider, self._before_slide = new, slider, origin
-                gesture = slider if isinstance(slider, str) else gesture
+                gesture = slider if isinstance(slider, str) else gesture  # a top slider sends none
                 self._history.record(old, new, gesture, is_undo=event == UNDO)
                 if event == RESET:
                     self._history.latest = new
@@ -153,7 +153,7 @@ class Lab(widgets.VBox, Generic[AnyState]):
 
     def close(self) -> None:
         """Free its widgets. Its table and tree stay readable."""
-        if "frame" in vars(self):
+        if "frame" in vars(self):  # a lab that refused its arguments has no widgets
             for part in self.bar, self.frame, self.frame.layout:
                 part.close()
             self._drawn.cache_clear()
@@ -190,7 +190,7 @@ class Lab(widgets.VBox, Generic[AnyState]):
         return scene, scene.to_frame()
 
     def _message(self, cause: Cause = (None, None)) -> dict[str, Any]:
-        """The frame, with what only the present state has."""
+        """The present frame, with what a frame drawn ahead lacks: news, errors and Undo."""
         self._serial += 1
         controls = self.controls(self.state)
         ids = {name: self.bar.widget(name, control).model_id for name, control in controls.items()}

@@ -9,8 +9,8 @@ from dtree_lab.labs.controls import Control
 
 Slider = str | int  # a top slider's name, or the line of a row's slider
 
-# Seconds of drawing ahead: around a slider's place, and for one request. An edit waits for one.
-BUDGET, SLICE = 0.12, 0.008
+BUDGET = 0.12  # seconds of drawing ahead around a slider's position
+SLICE = 0.008  # seconds of it for one request, which is as long as an edit has to wait
 MOST_REACH = 16  # stops on either side
 
 
@@ -22,7 +22,7 @@ class Pace(dict[object, float]):
         started, n_modules, kind = time.thread_time(), len(sys.modules), _kind(slider)
         yield
         if len(sys.modules) == n_modules:  # an import is paid for only once
-            fading = 1 if slider is None else 0.5
+            fading = 1 if slider is None else 0.5  # a slow step is soon forgotten, a slow fit never
             self[kind] = max(time.thread_time() - started, fading * self.get(kind, 0))
 
     def within_reach(self, slider: Slider, control: Control) -> list[int]:

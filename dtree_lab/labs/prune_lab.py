@@ -166,7 +166,7 @@ class PruneLab(Lab[PruneState]):
                 can_flip = nodes.feature[node] != LEAF or node in self._pruned(state)
                 flips = state.flips ^ {node} if can_flip and nodes.way_to(node) else state.flips
                 return replace(state, flips=flips, picked=node if nodes.way_to(node) else None)
-            case Click("folded", node) if node >= 0:  # one line at a time keeps labels large
+            case Click("folded", node) if node >= 0:  # one open way at a time keeps labels large
                 return replace(state, unfolded=frozenset(self._fit(state).nodes.way_to(node)))
         return super().update(state, event)
 
@@ -264,6 +264,7 @@ class PruneLab(Lab[PruneState]):
             (x, curves), at, across = steps.curve, state.step, "pruning step"
             heading, right = "Error by step", 10 * max(math.ceil(len(steps) / 10), 1)
         else:
+            # The curve comes from the tree that "none" grows, unless that is ID3's and this C4.5's.
             grower = state.method if self._id3 and state.method == Method.PESSIMISTIC else "none"
             x, curves = np.arange(NO_LIMIT + 1), self.recall(self._by_depth, state.noise, grower)
             heading, at, across = "Error before pruning", state.depth, "depth limit"

@@ -21,7 +21,7 @@ ON_CURVE = 50  # steps: a long curve has this many of the last, and as many spre
 
 
 class Parts(NamedTuple):
-    """The training, validation and test rows. The teacher's own have no test rows."""
+    """The training, validation and test rows. With `validation=`, the last part is empty."""
 
     train: Dataset
     validation: Dataset

@@ -95,13 +95,13 @@ class RedundancyLab(Lab[RedundancyState]):
 
 
 def _letters(text: str) -> list[str]:
-    """Each is lowered by itself, so that none becomes two. Vowel signs are Unicode's marks."""
+    """Letters, digits and vowel signs, each lowered by itself so that none becomes two."""
     return [
         letter.lower()
         for letter in unicodedata.normalize("NFC", text)
         if letter.isalnum()
         or (unicodedata.category(letter) in ("Mn", "Mc") and not "\ufe00" <= letter <= "\ufe0f")
-    ]  # that range only chooses the style of an emoji
+    ]  # U+FE00 to U+FE0F are marks like the vowel signs, but only choose the style of an emoji
 
 
 def _bars(counts: Counter[str]) -> Picture:

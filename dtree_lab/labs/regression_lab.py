@@ -125,7 +125,7 @@ class RegressionLab(TableLab[RegressionState]):
 
     def _plots(self, state: RegressionState, fit: FittedTree) -> tuple[Picture, Picture]:
         rows = points.plotted(state, state.feature)
-        x, y, alike = rows.cells[state.feature], rows.labels, np.zeros(len(rows), np.intp)
+        x, y, no_class = rows.cells[state.feature], rows.labels, np.zeros(len(rows), np.intp)
         predicted, sizes = fit.predict(x[None]), points.radii(rows.weights)
         across, up = (
             points.limits(self.opening.table, state.table, n) for n in (state.feature, CLASS)
@@ -134,7 +134,7 @@ class RegressionLab(TableLab[RegressionState]):
         if state.picked:
             points.frame_node(top, fit.nodes, state.picked)
         _sticks(top, x, predicted, y)
-        top.rows(x, y, alike, (), sizes, rows.row_names, "point")
+        top.rows(x, y, no_class, (), sizes, rows.row_names, "point")
         top.line(*_staircase(fit, across), ACCENT, 3, pointer_events="none")
         if shown := points.how_many_shown(len(rows), state.table):
             top.label(across[1], up[1], shown, "end")
@@ -144,7 +144,7 @@ class RegressionLab(TableLab[RegressionState]):
         bottom = Plot(Axes(across, (-reach, reach), 340, 240), fit.schema.names[0], "residual")
         bottom.line(across, (0, 0), INK, 1)
         _sticks(bottom, x, np.zeros(len(x)), y - predicted)
-        bottom.rows(x, y - predicted, alike, (), 0.7 * sizes, rows.row_names)
+        bottom.rows(x, y - predicted, no_class, (), 0.7 * sizes, rows.row_names)
         return (
             top.picture("The rows as points, and the tree's predictions as a staircase"),
             bottom.picture("Each row's amount minus the tree's prediction"),

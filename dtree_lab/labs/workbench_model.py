@@ -3,6 +3,7 @@
 import inspect
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import isnan
 from typing import Any
 
 from dtree_lab import measures
@@ -146,7 +147,7 @@ def _written_out(data: Dataset) -> list[str]:
     columns = [*schema.features, schema.target]
     for column, cells in zip(columns, [*data.cells, data.labels], strict=True):
         values = [v if isinstance(v, str | int | float) else str(v) for v in column.categories]
-        shown = [None if c != c else values[int(c)] if values else c for c in cells.tolist()]
+        shown = [None if isnan(c) else values[int(c)] if values else c for c in cells.tolist()]
         kind = f"Categorical({shown}, {values})"
         if column.is_numeric:
             kind = f"Series({shown}, dtype=float)"
