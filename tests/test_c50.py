@@ -127,7 +127,7 @@ def test_a_rule_reports_the_rows_that_it_matches(noisy, weighted):
     chosen = choose_rules(C50().fit(noisy), noisy, weights)
     rules = dl.RuleSet(noisy.schema, noisy.class_counts(), *chosen, ())
     assert rules.n_rules > 10
-    for rule, match in zip(rules.members, rules.matches(noisy.cells), strict=True):
+    for rule, match in zip(rules.chosen, rules.matches(noisy.cells), strict=True):
         counts = np.bincount(noisy.labels, match * (weights if weighted else 1))
         assert rule.covered == pytest.approx(counts.sum())
         assert rule.errors == pytest.approx(counts.sum() - counts[rule.label])

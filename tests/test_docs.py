@@ -23,10 +23,15 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
         exec(compile(example, page, "exec"), names)
 
 
-def test_links_lead_to_files():
+def test_links_lead_to_files_and_headings():
     for page, text in PAGES.items():
-        for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-            assert (page.parent / link).exists(), (page, link)
+        for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", text):
+            target = page.parent / link if link else page
+            assert target.exists(), (page, link)
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+                anchors = [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+                assert anchor in anchors, (page, link, anchor)
 
 
 def test_every_public_name_and_lab_is_described():

@@ -215,3 +215,7 @@ def test_memory_stays_flat():
             sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert sizes[1] - sizes[0] < 60_000
+
+
+def test_tab_offers_a_labs_controls():
+    assert {"criterion", "feature", "table", "save"} <= set(dir(dl.labs.gain()))

@@ -4,6 +4,7 @@ import json
 import pickle
 import pickletools
 import random
+from dataclasses import fields
 from decimal import Decimal
 
 import numpy as np
@@ -13,6 +14,8 @@ from sklearn.tree import DecisionTreeClassifier
 from tables import random_table, special
 
 import dtree_lab as dl
+from dtree_lab.api.learning import ALGORITHMS
+from dtree_lab.api.model_file import SETTINGS
 
 PENGUINS, MASS = dl.load("penguins"), dl.load("penguin_mass")
 PICNIC = dl.generate("picnic", rows=200, noise=0.15)
@@ -182,3 +185,15 @@ def test_any_one_change_is_refused_or_gives_a_model_that_works(name):
         if changed.schema.features == model.schema.features:
             assert len(changed.predict(table.iloc[:9])) == 9
     assert refused > 60
+
+
+def test_each_setting_is_stored_unless_only_growing_needs_it():
+    settings = {field.name for algorithm in ALGORITHMS.values() for field in fields(algorithm)}
+    assert settings - SETTINGS == {"winnow", "costs", "has_bar", "leaves_per_row", "seed"}
+
+
+def test_a_file_that_was_opened_as_text_in_any_encoding_is_read(tmp_path):
+    tree = dl.id3(dl.load("watermelon"))
+    tree.save(tmp_path / "melon.json")
+    with (tmp_path / "melon.json").open(encoding="cp1252") as file:
+        assert str(dl.read_model(file)) == str(tree)

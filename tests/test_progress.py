@@ -6,6 +6,7 @@ import pytest
 
 import dtree_lab as dl
 from dtree_lab.cli import copy_lessons
+from dtree_lab.practice import feedback
 
 
 def answer(folder, lesson, old, new, shown=None):
@@ -63,6 +64,14 @@ def test_one_learner(mine):
     }
     assert "natural log" in dl.progress(mine).table["mistake"].tolist()
     assert "Go on with lesson 5" in repr(dl.progress(mine))
+
+
+def test_feedback_in_another_language_is_read_alike(mine, monkeypatch):
+    monkeypatch.setitem(feedback.LOOKS, feedback.Judgement.RIGHT, ("✓", "green", "Richtig."))
+    right = dl.check(dl.load("tennis"), "outlook", gain=0.247)
+    assert repr(right).startswith("Richtig.")
+    answer(mine, 5, '"outlook", gain=...', '"outlook", gain=0.247', right)
+    assert states(mine) == {"gain of outlook": "right"}
 
 
 def test_a_class_shows_who_is_stuck_first(mine):

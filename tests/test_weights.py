@@ -63,9 +63,9 @@ def description(model):
     if isinstance(model := getattr(model, "fitted", model), FittedTree):
         ids, tests = map(list, zip(*model.nodes.paths(), strict=True))
         return (tests, model.winnowed), np.append(model.nodes.counts[ids], model.nodes.mean[ids])
-    tests = [(rule.conditions, rule.label) for rule in model.members]
+    tests = [(rule.conditions, rule.label) for rule in model.chosen]
     return (tests, model.default_code), np.ravel(
-        [(rule.covered, rule.errors) for rule in model.members]
+        [(rule.covered, rule.errors) for rule in model.chosen]
     )
 
 

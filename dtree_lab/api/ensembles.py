@@ -31,16 +31,16 @@ class RuleSet(Model):
         self,
         schema: Schema,
         class_counts: Array,
-        members: Sequence[Rule],
+        chosen: Sequence[Rule],
         default_code: int,
         set_aside: tuple[int, ...],
     ) -> None:
         super().__init__(schema, class_counts)
-        self.members, self.default_code, self.set_aside = members, default_code, set_aside
+        self.chosen, self.default_code, self.set_aside = chosen, default_code, set_aside
 
     @property
     def n_rules(self) -> int:
-        return len(self.members)
+        return len(self.chosen)
 
     @property
     def default(self) -> object:
@@ -56,13 +56,13 @@ class RuleSet(Model):
             >>> dl.c50(dl.load("tennis"), rules=True).rules()[0]
             'IF outlook = sunny AND humidity = high THEN play = no (3, confidence 0.800)'
         """
-        return tree_text.Lines(map(self._sentence, self.members))
+        return tree_text.Lines(map(self._sentence, self.chosen))
 
     def matches(self, cells: Array) -> Array:
         """[rule, row]: whether the row meets all the rule's conditions."""
         matches = np.ones((self.n_rules, cells.shape[1]), bool)
         holds = cache(lambda condition: condition.holds(cells))  # rules share most conditions
-        for rule, match in zip(self.members, matches, strict=True):
+        for rule, match in zip(self.chosen, matches, strict=True):
             for condition in rule.conditions:
                 match &= holds(condition)
         return matches
@@ -82,14 +82,14 @@ class RuleSet(Model):
 
     def asked(self, cells: Array) -> Array:
         asked = np.zeros(cells.shape, bool)
-        for rule, match in zip(self.members, self.matches(cells), strict=True):
+        for rule, match in zip(self.chosen, self.matches(cells), strict=True):
             asked[[condition.feature for condition in rule.conditions]] |= match
         return asked
 
     def credit(self) -> Array:
         """The rows that each rule gets right, shared equally among the features that it tests."""
         credit = np.zeros(len(self.features))
-        for rule in self.members:
+        for rule in self.chosen:
             features = list({condition.feature for condition in rule.conditions})
             credit[features] += (rule.covered - rule.errors) / max(len(features), 1)
         return credit
@@ -103,7 +103,7 @@ class RuleSet(Model):
 
     def explain_cells(self, cells: Array) -> Explanation:
         fitting = np.flatnonzero(self.matches(cells)[:, 0]).tolist()
-        steps = [f"Rule {n + 1} fits: {self._sentence(self.members[n])}" for n in fitting]
+        steps = [f"Rule {n + 1} fits: {self._sentence(self.chosen[n])}" for n in fitting]
         answer = self._predict(cells)[0]
         if not steps:
             return Explanation((f"Answer: {answer} (the default, since no rule fits).",), answer)
@@ -118,7 +118,7 @@ class RuleSet(Model):
         return still(*parts, Markup("<p>If no rule fits: {}</p>").format(default))
 
     def _line(self, place: int) -> list[object]:
-        rule = self.members[place]
+        rule = self.chosen[place]
         premise = flush_left(words.where(self.schema, rule.conditions))
         backing = (
             show_weight(rule.covered, 1),
@@ -136,7 +136,7 @@ class RuleSet(Model):
         """[row, class]: the share of the votes, and the largest single vote."""
         votes, surest = np.zeros((2, len(self.classes), cells.shape[1]))
         for rows, batch in batches(cells):
-            for rule, match in zip(self.members, self.matches(batch), strict=True):
+            for rule, match in zip(self.chosen, self.matches(batch), strict=True):
                 here, vote = (rule.label, rows.start + match.nonzero()[0]), rule.vote / 1000
                 votes[here] += vote
                 surest[here] = np.maximum(surest[here], vote)
@@ -148,12 +148,12 @@ class Boosted(Model):
     """Trees or rule sets that vote. Each was trained to mend the errors of those before it."""
 
     def __init__(
-        self, trials: list[Tree | RuleSet], weights: Array, stopped: EarlyStop | None
+        self, trials: list[Tree | RuleSet], weights: Array, stopped: EarlyStop | None, default: int
     ) -> None:
         super().__init__(trials[0].schema, trials[0].class_counts)
         self.members, self.stopped = trials, stopped
         self.weights = weights  # [trial, row]: what each learnt from. A file does not keep these
-        self.default_code = int(first_best(self.class_counts))  # which wins ties
+        self.default_code = default  # the commonest class, which wins ties
 
     @property
     def trials(self) -> list[Tree | RuleSet]:

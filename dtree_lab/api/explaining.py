@@ -81,5 +81,5 @@ def explain(
     else:
         write = working.of_two_way if isinstance(chosen, CART) else working.of_candidate
         found = write(writer, rows, rows.decision(chosen), schema.place(feature), chosen)
-    place = words.where(schema, arguments.conditions(schema, where))
-    return replace(found, title=f"{found.title}, where {place}") if where else found
+    at = words.where(schema, arguments.conditions(schema, where))
+    return replace(found, title=f"{found.title}, where {at}") if where else found

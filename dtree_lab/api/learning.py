@@ -4,7 +4,7 @@ import sys
 from collections.abc import Hashable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import fields, replace
-from typing import Any, TypeAlias, TypeVar, Unpack
+from typing import Any, TypeAlias, TypeVar, Unpack, get_args
 
 import numpy as np
 import pandas as pd
@@ -19,16 +19,19 @@ from dtree_lab.learn import status
 from dtree_lab.learn.boosting import boost
 from dtree_lab.learn.c45 import C45
 from dtree_lab.learn.c50 import C50
-from dtree_lab.learn.cart import CART, CRITERIA, SQUARED_ERROR
+from dtree_lab.learn.cart import CART, CART_CRITERIA, SQUARED_ERROR
 from dtree_lab.learn.fit import FittedTree
 from dtree_lab.learn.grow import Plan
 from dtree_lab.learn.id3 import ID3
 from dtree_lab.learn.rulesets import choose_rules
-from dtree_lab.measures import Array
+from dtree_lab.measures import Array, first_best
+from dtree_lab.views.words import WORDING
 
 AnyAlgorithm: TypeAlias = ID3 | C45 | C50 | CART
 Chosen = TypeVar("Chosen", bound=AnyAlgorithm)
-ALGORITHMS: dict[str, type[AnyAlgorithm]] = {"id3": ID3, "c45": C45, "c50": C50, "cart": CART}
+ALGORITHMS: dict[str, type[AnyAlgorithm]] = {  # "C4.5" is under "c45"
+    kind.name.lower().replace(".", ""): kind for kind in get_args(AnyAlgorithm)
+}
 LIMITS = {  # of the settings that are numbers: the least, the most, and whether it must be whole
     "min_rows": (1, np.inf, True),
     "max_depth": (0, np.inf, True),
@@ -145,7 +148,7 @@ def c50(
 
     with _showing_progress():
         if trials > 1:
-            return Boosted(*boost(algorithm, data, int(trials), model_of))
+            return Boosted(*boost(algorithm, data, int(trials), model_of), int(first_best(counts)))
         return model_of(algorithm.fit(data))
 
 
@@ -170,7 +173,7 @@ def cart(
         >>> dl.cart(dl.load("penguins"), alpha=0.1).n_leaves
         3
     """
-    if criterion not in CRITERIA:
+    if criterion not in CART_CRITERIA:
         raise ValueError(f'criterion= must be "gini" or "gain", not {criterion!r}.')
     return learn(encode(table, **options), CART(criterion, min_rows, max_depth, alpha, seed))
 
@@ -238,7 +241,8 @@ def algorithm_named(name: str, criterion: str | None = None) -> AnyAlgorithm:
         return ID3(criterion) if key == "id3" else CART(criterion)
     algorithm = ALGORITHMS[key]()
     if criterion not in (None, algorithm.criterion):
-        raise ValueError(f"{algorithm.name} ranks by gain ratio; criterion= is for ID3 and CART.")
+        score = WORDING[algorithm.criterion].score
+        raise ValueError(f"{algorithm.name} ranks by {score}; criterion= is for ID3 and CART.")
     return algorithm
 
 

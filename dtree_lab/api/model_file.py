@@ -1,6 +1,5 @@
 """A model as the plain data of its file. docs/interface.md describes the format."""
 
-from dataclasses import fields
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,6 +12,7 @@ Data: TypeAlias = dict[str, Any]
 
 FORMAT, VERSION = "dtree_lab model", 1
 
+# The format names these itself, so that no other field of an algorithm ever enters a file.
 SETTINGS = {"criterion", "min_rows", "max_depth", "min_gain", "prefer", "confidence", "prune"}
 SETTINGS |= {"subsets", "global_pruning", "winnowed", "alpha", "one_row"}
 # A node's fields, by their type.
@@ -49,10 +49,10 @@ def _model_data(model: Any) -> Data:
         members = list(map(_model_data, model.trials))
         return boosted_data(members, model.default_code, model.stopped and model.stopped.value)
     if isinstance(model, RuleSet):
-        return rule_set_data(model.members, model.default_code, model.set_aside)
+        return rule_set_data(model.chosen, model.default_code, model.set_aside)
     fitted = model.fitted
     algorithm, nodes = fitted.algorithm, fitted.nodes
-    settings = {f.name: getattr(algorithm, f.name) for f in fields(algorithm) if f.name in SETTINGS}
+    settings = {name: value for name, value in vars(algorithm).items() if name in SETTINGS}
     arrays = {
         name: getattr(nodes, name) for name in ("counts", *WHOLE_FIELDS, *REAL_FIELDS, "branch_of")
     }

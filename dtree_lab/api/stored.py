@@ -34,7 +34,7 @@ def read_model(path: str | Path | BinaryIO | Data, *, trusted: bool = False) -> 
     """Read back a model that `model.save("model.json")` wrote, or a pickle of any release.
 
     Args:
-        path: The file, or one opened with "rb". A pickle may also hold lists and dicts of models.
+        path: The file, or an open one. A pickle may also hold lists and dicts of models.
         trusted: Let a pickle hold other objects too, such as a Pipeline. It can then run any
             code, so use this only for a file that you made.
 
@@ -49,7 +49,7 @@ def read_model(path: str | Path | BinaryIO | Data, *, trusted: bool = False) -> 
     elif isinstance(path, str | PathLike):
         content = Path(path).expanduser().read_bytes()
     elif hasattr(path, "read"):
-        content = path.read()
+        content = getattr(path, "buffer", path).read()  # its bytes, even if it was opened as text
     else:
         raise ValueError('read_model takes the name of a file, such as "model.json".')
     try:
@@ -83,7 +83,7 @@ def _built(data: Data) -> Any:
         return _member(schema, class_counts, model)
     trials = [_member(schema, class_counts, member) for member in model["members"]]
     stopped = None if model["stopped"] is None else EarlyStop(model["stopped"])
-    return Boosted(trials, np.zeros((0, 0)), stopped)
+    return Boosted(trials, np.zeros((0, 0)), stopped, _index(model["default"], len(schema.classes)))
 
 
 def _column(data: Data) -> Column:

@@ -214,7 +214,7 @@ class Tree(Model):
 
     def credit(self) -> Array:
         """The impurity that each feature's tests remove."""
-        nodes, ids = self.fitted.nodes, self.fitted.nodes.questions()
+        nodes, ids = self.fitted.nodes, self.fitted.nodes.inner_nodes()
         return np.bincount(nodes.feature[ids], self.fitted.removed()[ids], len(self.features))
 
     def size(self) -> str:

@@ -188,7 +188,7 @@ def _overview(title: str, model: Any, accuracy: float) -> Panel:
 
 
 def _rules(model: RuleSet) -> Markup:
-    schema, rules = model.schema, model.members
+    schema, rules = model.schema, model.chosen
     lines = [
         [
             tag("div", words.where(schema, rule.conditions), class_="dl-wraps"),

@@ -117,7 +117,7 @@ class ExploreLab(Lab[ExploreState]):
         lines = (_rule_line(model, place, place == picked) for place in page)
         said = f"Rule {picked + 1} fits {words.mix(rows)}." if page else "There are no rules."
         said += f" If no rule fits, the answer is {model.default}."
-        asked = [c.feature for rule in model.members[picked:][:1] for c in rule.conditions]
+        asked = [c.feature for rule in model.chosen[picked:][:1] for c in rule.conditions]
         table = html_table(["", "if", "then", "confidence"], lines)
         panels = [(model.size(), table), self._row_panel(rows, listed, asked)]
         hint = "Click a rule to see the rows that it fits."
@@ -128,7 +128,7 @@ class ExploreLab(Lab[ExploreState]):
     ) -> Scene:
         nodes, schema, node = fit.nodes, fit.schema, state.picked or 0
         way = nodes.way_to(node)
-        place, said = where_it_is(fit, node, rows), what_it_does(fit, node)
+        at, said = where_it_is(fit, node, rows), what_it_does(fit, node)
         boxes = outline(fit, state.size, through={*way[:-1], *state.unfolded})
         decision = self.recall(self._decision, state.trial, node)
         shown = state.feature if state.feature >= 0 else int(nodes.feature[node])
@@ -138,8 +138,8 @@ class ExploreLab(Lab[ExploreState]):
         key = join([legend(schema.classes), boxes[0].measure.key], f" {NBSP} ")
         features = nodes.feature[way[::-1]].tolist()
         return Scene(
-            bold_first(place, said),
-            f"{place} {said}",
+            bold_first(at, said),
+            f"{at} {said}",
             [(key, drawn), self._row_panel(rows, listed, features), *sums],
             "'a a' 1fr 'b cd' 14em / 1fr 1fr" if is_wide else "'a b' 14em 'a cd' 1fr / 1fr 30em",
             "'a' 1fr 'bcd' minmax(14em,auto) / 1fr",
@@ -177,7 +177,7 @@ class ExploreLab(Lab[ExploreState]):
 
 
 def _rule_line(model: RuleSet, place: int, is_picked: bool) -> Markup:
-    rule, number = model.members[place], tag("b" if is_picked else "span", place + 1)
+    rule, number = model.chosen[place], tag("b" if is_picked else "span", place + 1)
     premise = tag("div", words.where(model.schema, rule.conditions), class_="dl-wraps")
     cells = [number, premise, chip(rule.label, model.classes), f"{rule.confidence:.3f}"]
     return table_row(cells, data_rule=place)

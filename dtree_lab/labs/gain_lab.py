@@ -4,8 +4,6 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Unpack
 
-from markupsafe import Markup
-
 from dtree_lab.api.tree import Tree
 from dtree_lab.data.frames import ColumnOptions, Table
 from dtree_lab.data.keywords import public
@@ -20,7 +18,6 @@ from dtree_lab.learn.nodes import LEAF
 from dtree_lab.learn.subset import Subset
 from dtree_lab.measures import CRITERIA
 from dtree_lab.views import charts, reasons, words, working
-from dtree_lab.views.markup import join, tag
 from dtree_lab.views.outline import stump
 from dtree_lab.views.theme import legend
 from dtree_lab.views.tree_svg import tree_svg
@@ -94,9 +91,10 @@ class GainLab(TableLab[GainState]):
         decision = self.recall(_decision, state.table, state.criterion)
         assert decision.candidates is not None
         shown = max(decision.favourite, 0) if state.feature == WINNER else state.feature
-        verdict = "No feature has two values, so none can split these rows."
+        verdict = caption = "No feature has two values, so none can split these rows."
         if decision.favourite != LEAF:
             verdict = reasons.why_it_won(decision, schema, algorithm)
+            caption = reasons.why_it_won(decision, schema, algorithm, bold=True)
 
         split, score = rows.candidate(shown, decision), words.WORDING[state.criterion].score
         most = 10 if len(split.branches) <= MOST_BRANCHES else 2
@@ -113,7 +111,7 @@ class GainLab(TableLab[GainState]):
         ]
         scores = zip(schema.names, decision.candidates.score, strict=True)
         return Scene(
-            _with_bold_start(verdict, str(schema.names[decision.favourite])),
+            caption,
             "\n".join([verdict, *(f"{name}: {value:.4f}" for name, value in scores)]),
             panels,
             grid="'a b' minmax(9em,1fr) 'c d' minmax(17em,auto) / 2fr 3fr",
@@ -126,9 +124,3 @@ class GainLab(TableLab[GainState]):
 
 def _decision(table: EditedTable, criterion: str) -> Decision:
     return Subset.whole(table.data).decision(ID3(criterion))
-
-
-def _with_bold_start(sentence: str, name: str) -> Markup:
-    """A name such as "no surfacing" would otherwise read as part of the sentence."""
-    rest = sentence.removeprefix(f"{name} ")
-    return join([sentence] if rest == sentence else [tag("b", name), rest], " ")

@@ -129,14 +129,14 @@ class GrowLab(TableLab[GrowState]):
         if before.table == state.table or before.table.is_empty or state.table.is_empty:
             return News()
         replay, old = self._replay(state), self._replay(before)
-        fit, boxes, waiting = self._outline(state, state.step)
+        fit, boxes, waiting = self._outline(state)
         changed = changed_nodes(boxes, fit, old.fit if fit is replay.fit else old.grown) - waiting
         return News("Your edit changed the tree.", changed) if changed else News()
 
     def picture(self, state: GrowState) -> Scene:
         replay, node = self._replay(state), self._node(state)
         rows, held, on_screen = state.at_node(replay.grown, node)
-        fit, boxes, waiting = self._outline(state, state.step)
+        fit, boxes, waiting = self._outline(state)
         decision, asked = replay.fit.growth.decision(node), int(replay.grown.nodes.feature[node])
         sums, links = node_panels(fit, rows, on_screen, asked, decision)
         rival = replace(state, plan=frozenset()) if state.plan else None
@@ -149,7 +149,8 @@ class GrowLab(TableLab[GrowState]):
         if state.step > len(replay) and state.route is None:
             first, second = self._ending(state, rival)
             if rival:
-                theirs = tree_svg(self._outline(rival, self._last(rival))[1], state.schema.classes)
+                finished = replace(rival, step=self._last(rival))
+                theirs = tree_svg(self._outline(finished)[1], state.schema.classes)
                 panels[2:] = [(f"{state.algorithm}'s own tree", _untouchable(theirs))]
                 grids = "'a c' 1fr 'a b' 10em / 2fr 1fr", "'a' 2fr 'cb' 1fr / 1fr"
                 if self.tree_of(rival).depth > 2:  # it needs the whole height
@@ -205,9 +206,9 @@ class GrowLab(TableLab[GrowState]):
             plan.add((route, feature))
         return replace(state, plan=frozenset(plan), step=max(state.step, int(replay.step_of[node])))
 
-    def _outline(self, state: GrowState, step: int) -> tuple[FittedTree, list[Box], set[int]]:
-        """The tree at a step, the boxes to draw, and those of them that later steps decide."""
-        replay = self._replay(state)
+    def _outline(self, state: GrowState) -> tuple[FittedTree, list[Box], set[int]]:
+        """The tree at its step, the boxes to draw, and those of them that later steps decide."""
+        replay, step = self._replay(state), state.step
         fit = replay.grown
         through = {*fit.nodes.way_to(self._node(state)), *state.unfolded}
         if step > len(replay):
@@ -262,15 +263,15 @@ def _resting_rows(table: EditedTable, fit: FittedTree, waiting: set[int]) -> dic
 def _story(replay: Replay, node: int, rows: Subset) -> tuple[str, str]:
     schema, algorithm = replay.fit.schema, replay.fit.algorithm
     decision, feature = replay.fit.growth.decision(node), replay.grown.nodes.feature[node]
-    place = where_it_is(replay.grown, node, rows)
+    at = where_it_is(replay.grown, node, rows)
     if decision.outcome != Outcome.SPLIT:
-        return place, reasons.why_a_leaf(replay.grown, node)
+        return at, reasons.why_a_leaf(replay.grown, node)
     if feature == decision.favourite:
-        return place, reasons.why_it_won(decision, schema, algorithm)
+        return at, reasons.why_it_won(decision, schema, algorithm)
     if decision.favourite == LEAF:
-        return place, f"You chose {schema.names[feature]}; {algorithm.name} would stop."
+        return at, f"You chose {schema.names[feature]}; {algorithm.name} would stop."
     theirs = schema.names[decision.favourite]
-    return place, f"You chose {schema.names[feature]}; {algorithm.name} would take {theirs}."
+    return at, f"You chose {schema.names[feature]}; {algorithm.name} would take {theirs}."
 
 
 def _size(tree: Tree) -> str:

@@ -140,7 +140,7 @@ class Lab(widgets.VBox, Generic[AnyState]):
 
         Args:
             path: Ending in .html, a page whose main slider works with no Python and no network.
-                Ending in .svg or .png, a picture of the frame that is on screen.
+                Ending in .svg, .png or .pdf, a picture of the frame that is on screen.
 
         Example:
             >>> import dtree_lab as dl
@@ -275,6 +275,9 @@ class Lab(widgets.VBox, Generic[AnyState]):
         if "bar" in vars(self) and name in self.bar.by_name:
             return self.bar.by_name[name]
         raise AttributeError(f"This lab has no attribute {name!r}.")
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.bar.by_name] if "bar" in vars(self) else dir(type(self))
 
     def __repr__(self) -> str:
         return self.scene.summary if self.error is None else str(self.error)

@@ -166,7 +166,7 @@ def _tree(table: EditedTable, feature: int, depth: int) -> Tree:
 
 def _staircase(fit: FittedTree, across: tuple[float, float]) -> tuple[Array, Array]:
     """The corners of the prediction. It stays flat beyond the rows."""
-    cuts = np.sort(fit.nodes.threshold[fit.nodes.questions()])
+    cuts = np.sort(fit.nodes.threshold[fit.nodes.inner_nodes()])
     edges = np.array([across[0], *cuts, across[1]])
     return edges.repeat(2)[1:-1], fit.predict(edges[None, 1:]).repeat(2)
 

@@ -105,9 +105,9 @@ class WalkLab(Lab[WalkState]):
     def draw(self, state: WalkState) -> Scene:
         tree, schema, node = self._tree(state), self.data.schema, state.node
         fit, way = tree.fitted, tree.fitted.nodes.way_to(node)
-        place = f"At {words.where(schema, fit.nodes.conditions(node), most=4)}:"
+        at = f"At {words.where(schema, fit.nodes.conditions(node), most=4)}:"
         if state.row:
-            place = f"Row {self.data.row_names[state.row - 1]}. {place}"
+            at = f"Row {self.data.row_names[state.row - 1]}. {at}"
         if fit.nodes.feature[node] == LEAF:
             answer = words.said(fit, fit.labels()[node])
             now = f"This leaf predicts {schema.target.name} = {answer}."
@@ -119,8 +119,8 @@ class WalkLab(Lab[WalkState]):
         heading = with_legend(f"The tree: {size}", schema.classes)
         panels, links = node_view(fit, self.data, node, MOST_ROWS)
         return Scene(
-            join([place, tag("b", now)], " "),
-            f"{size}. {place} {now}",
+            join([at, tag("b", now)], " "),
+            f"{size}. {at} {now}",
             [(heading, drawing(fit, state, MOST_IN_A_LAB, marks, narrow=True)), *panels],
             "'a bcd' 1fr / 1fr 34.5em",
             hint="Click a branch to take it. Point at a row to light its path.",

@@ -41,7 +41,7 @@ CHOICES: dict[str, list[tuple[Any, Any]]] = {
     "trials": [(n, n) for n in (1, 2, 3, 5, 10, 20, 50)],
     "alpha": [("none", 0.0), ("by cross-validation", "cv")],
 }
-CRITERIA_OF = {"id3": measures.CRITERIA, "cart": cart.CRITERIA}
+CRITERIA_OF = {"id3": measures.CRITERIA, "cart": cart.CART_CRITERIA}
 
 
 @dataclass(frozen=True)

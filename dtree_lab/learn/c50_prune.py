@@ -71,7 +71,7 @@ def prune_globally(nodes: Nodes, n_rows: float, errors: float | None) -> None:
     errors = as_subtree[0] if errors is None else errors
     budget = np.sqrt(max(errors * (1 - errors / n_rows), 0))
     n_leaves = nodes.sum_over_leaves(nodes.counts.sum(axis=1) > MIN_WEIGHT)
-    ids, (left, width) = nodes.questions(), nodes.spans()
+    ids, (left, width) = nodes.inner_nodes(), nodes.spans()
     ids = ids[(as_leaf - as_subtree)[ids] <= budget]
     ids = ids[left[ids].argsort(kind="stable")]  # in reading order
     low, high = left[ids], left[ids] + width[ids]  # the range of leaves that is below each

@@ -22,7 +22,7 @@ MOST_VALUES = 12  # with three or more classes, every grouping of up to this man
 LEAST_TO_SCAN = 1000  # rows in a level; with fewer, counting all features at once is as fast
 MOST_GAPS_TO_SCAN = 0.1  # of the rows; with more, their many fractions are quicker to count
 
-CRITERIA = ("gini", "gain")  # those for classes
+CART_CRITERIA = ("gini", "gain")  # those for classes
 SQUARED_ERROR = "squared_error"
 
 
@@ -40,7 +40,7 @@ class CART(Algorithm):
     name = "CART"
 
     def __post_init__(self) -> None:
-        if self.criterion not in (*CRITERIA, SQUARED_ERROR):
+        if self.criterion not in (*CART_CRITERIA, SQUARED_ERROR):
             raise ValueError(f'criterion= must be "gini" or "gain", not {self.criterion!r}.')
 
     @property

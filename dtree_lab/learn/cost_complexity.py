@@ -27,7 +27,7 @@ class PruningPath(NamedTuple):
 def weigh_links(fit: FittedTree) -> Review:
     """Every inner node of the tree as it stands. The weakest are marked CUT."""
     nodes, cost = fit.nodes, _per_row(fit, fit.impurities())
-    ids = nodes.questions()
+    ids = nodes.inner_nodes()
     n_leaves = nodes.sum_over_leaves(np.ones(len(nodes)))[ids]
     saved = np.maximum(cost - nodes.sum_over_leaves(cost), 0)[ids]
     return _review(fit, ids, saved, n_leaves - 1, (saved / (n_leaves - 1)).min(initial=np.inf))

@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from dtree_lab.data.dataset import Dataset
+from dtree_lab.data.wording import plural
 from dtree_lab.learn import status
 from dtree_lab.learn.algorithm import Algorithm, Decision, Outcome
 from dtree_lab.learn.candidates import POSSIBLE, Candidates
@@ -112,7 +113,7 @@ class Grower:
                 for half in np.array_split(ids, 2):
                     waiting.append((half, placed.reaching(half, len(nodes)), depth))
                 continue
-            status.report(f"Growing level {depth + 1}, with {len(nodes):,} nodes so far.")
+            status.report(f"Growing level {depth + 1}, with {plural(len(nodes), 'node')} so far.")
             if len(children := self._grow_level(ids, placed, depth)):
                 placed = placed.only(nodes.feature.take(placed.at) != LEAF)
                 waiting.append((children, below := self.fill(children, placed), depth + 1))

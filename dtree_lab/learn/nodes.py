@@ -101,8 +101,7 @@ class Nodes:
         inner: Array = ids[self.feature[ids] != LEAF]
         return inner
 
-    def questions(self) -> Array:
-        """The tree's inner nodes."""
+    def inner_nodes(self) -> Array:
         return self.inner(self.in_tree())
 
     def leaves(self) -> Array:
@@ -114,7 +113,7 @@ class Nodes:
 
     def tested(self) -> set[int]:
         """The features that the tree asks about."""
-        return set(self.feature[self.questions()].tolist())
+        return set(self.feature[self.inner_nodes()].tolist())
 
     def _add_leaves(self, n: int) -> None:
         for name, more in vars(Nodes.blank(n, self.counts.shape[1])).items():

@@ -7,6 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from dtree_lab.data.dataset import Dataset
+from dtree_lab.data.wording import plural
 from dtree_lab.learn import status
 from dtree_lab.learn.candidates import best_in_runs
 from dtree_lab.learn.fit import Action, FittedTree, Method, Review
@@ -124,7 +125,7 @@ class PessimisticPruner:
         """Prune the tree that grew from the rows with `weights[row]`."""
         levels = self._levels(ROOT, RowsAtNodes.at_root(weights))
         for depth in reversed(range(len(levels))):
-            status.report(f"Pruning, with {depth + 1} levels to go.")
+            status.report(f"Pruning, with {plural(depth + 1, 'level')} to go.")
             is_first_review = True
             while len(levels) > depth:
                 ids, placed = levels.pop()

@@ -27,9 +27,9 @@ LOOKS = {
     Judgement.RIGHT: ("✓", COLOURS[2], "Right."),
 }
 # The class stops MathJax from reading a table's dollar signs as formulas. `progress` reads the
-# mistake back from a saved cell.
+# state and the mistake back from a saved cell.
 BOX = Markup(
-    '<div class="mathjax_ignore" data-mistake="{mistake}" '
+    '<div class="mathjax_ignore" data-state="{state}" data-mistake="{mistake}" '
     'style="border-left:4px solid {colour};padding:4px 12px;line-height:1.5">'
     '<b><span style="color:{colour}">{symbol}</span> {verdict}</b> {message}{folded}</div>'
 )
@@ -73,6 +73,7 @@ class Feedback:
         for number, hint in reversed(list(enumerate(self.hints, 1))):
             folded = FOLD.format(f"Hint {number} of {len(self.hints)}", self._prose(hint), folded)
         return BOX.format(
+            state=self.state.value,
             mistake=self.mistake,
             colour=colour,
             symbol=symbol,

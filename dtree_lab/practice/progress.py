@@ -64,8 +64,8 @@ class Attempt(NamedTuple):
     mistake: str
 
     def __str__(self) -> str:
-        place = f"lesson {self.lesson}, {self.exercise}"
-        return f"{place} ({self.mistake})" if self.mistake in ADVICE else place
+        at = f"lesson {self.lesson}, {self.exercise}"
+        return f"{at} ({self.mistake})" if self.mistake in ADVICE else at
 
     def symbol(self) -> Markup:
         symbol, colour, _ = LOOKS[LOOKS_LIKE[self.state]]
@@ -212,16 +212,17 @@ def _is_answer(keyword: ast.keyword) -> tuple[bool, bool]:
 
 
 def _saved(cell: NotebookCell, is_typed: bool) -> tuple[Standing, str]:
-    """What the cell showed when it was last run. Feedback starts with its state, in words."""
+    """What the cell showed when it was last run."""
     state, mistake = Standing.UNTRIED, ""
     for output in cell.outputs:
         match output:
             case {"output_type": "error"} if is_typed:
                 state = Standing.WRONG
             case {"data": {"text/html": html, "text/plain": str() | list() as text}}:
-                verdict: Any = "".join(map(str, text)).partition(".")[0].lower()
-                state = STANDINGS.get(verdict, state)
-                mistake = "".join(re.findall(r'data-mistake="([^"]*)"', str(html))[:1])
+                found = dict(re.findall(r'data-(state|mistake)="([^"]*)"', str(html)))
+                # Feedback that release 0.1 saved has its state only as its first words.
+                verdict: Any = found.get("state", "".join(map(str, text)).partition(".")[0].lower())
+                state, mistake = STANDINGS.get(verdict, state), found.get("mistake", "")
     return Standing.NOT_RUN if is_typed and state is Standing.UNTRIED else state, mistake
 
 

@@ -48,7 +48,8 @@ def branch(box: Box, parent_x: float, parent_y: float, room: float) -> Markup:
         text(0, -6, full, BRANCH, class_="dl-full", font_weight=weight),
     ]
     if room:
-        short = _brief(-4, label.replace("<= ", "<=").replace("> ", ">"), room - 10)
+        is_cut = box.step != box.branch  # whose sign can do without its space
+        short = _brief(-4, label.replace(" ", "", 1) if is_cut else label, room - 10)
         parts.append(tag("g", short, class_="dl-brief", display="none"))
         parts.append(tag("path", stroke="transparent", stroke_width=22, **way))
     return join(parts)

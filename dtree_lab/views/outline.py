@@ -29,7 +29,7 @@ class Box:
     branch: str
     question: str  # "" at a leaf
     counts: tuple[float, ...]
-    measure: words.Measure
+    measure: words.Wording
     impurity: str = ""
     answer: str = ""  # what it says, or would say, as a leaf
     label: int | None = None  # the answer's class

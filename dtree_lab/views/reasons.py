@@ -3,6 +3,7 @@
 from typing import assert_never
 
 import numpy as np
+from markupsafe import Markup
 
 from dtree_lab.data.columns import show_number
 from dtree_lab.data.dataset import Schema
@@ -14,6 +15,7 @@ from dtree_lab.learn.candidates import Candidates, Verdict
 from dtree_lab.learn.fit import Action, FittedTree, Method, Review
 from dtree_lab.learn.prune import ALLOWANCE
 from dtree_lab.measures import MIN_WEIGHT, Array
+from dtree_lab.views.markup import join, tag
 from dtree_lab.views.words import WORDING, said, score, tied_classes
 
 EARLY_STOPS = {
@@ -24,7 +26,7 @@ EARLY_STOPS = {
 
 
 def why_ruled_out(decision: Decision, feature: int, algorithm: Algorithm) -> str:
-    """In a few words, why a feature could not win at a node, or "" if it could."""
+    """A label that can stand alone: why a feature could not win at a node, or "" if it could."""
     found = _found(decision)
     match verdict := Verdict(found.verdict[feature]):
         case Verdict.ALLOWED:
@@ -89,24 +91,28 @@ def where_the_cut_is(decision: Decision, feature: int, algorithm: Algorithm) -> 
     ]
 
 
-def why_it_won(decision: Decision, schema: Schema, algorithm: Algorithm) -> str:
-    scores, tied = _found(decision).score, decision.tied(algorithm.tie)
-    name, best = schema.names[decision.favourite], scores[decision.favourite]
-    measure, margin = WORDING[algorithm.criterion].score, algorithm.tie * decision.gain_unit
-    figure = score(best, decision.gain_unit)
-    allowed = scores[_found(decision).verdict == Verdict.ALLOWED]
-    if len(tied) > 1:
-        tie = f"{listing(schema.names[feature] for feature in tied)} tie with {measure} {figure}."
-        if decision.favourite == tied[0]:
-            return f"{tie} The leftmost wins."
-        return f"{tie} {algorithm.name} prefers {name}."
-    if best < allowed.max() - margin:
-        return f"{name} has almost the highest {measure}, {figure}, with a simpler question."
-    if best < scores.max() - margin:
-        return (
-            f"Of the features that are not ruled out, {name} has the highest {measure}, {figure}."
-        )
-    return f"{name} has the highest {measure}, {figure}."
+def why_it_won(decision: Decision, schema: Schema, algorithm: Algorithm, bold: bool = False) -> str:
+    """With `bold`, as Markup, where a name such as "no surfacing" stands out from the sentence."""
+    found, tied = _found(decision), decision.tied(algorithm.tie)
+    best, margin = found.score[decision.favourite], algorithm.tie * decision.gain_unit
+    if len(tied) > 1 and decision.favourite == tied[0]:
+        said = "{tied} tie with {measure} {figure}. The leftmost wins."
+    elif len(tied) > 1:
+        said = "{tied} tie with {measure} {figure}. {algorithm} prefers {name}."
+    elif best < found.score[found.allowed].max() - margin:
+        said = "{name} has almost the highest {measure}, {figure}, with a simpler question."
+    elif best < found.score.max() - margin:
+        said = "Of the features that are not ruled out, {name} has the highest {measure}, {figure}."
+    else:
+        said = "{name} has the highest {measure}, {figure}."
+    name, names = schema.names[decision.favourite], listing(schema.names[n] for n in tied)
+    return (Markup(said) if bold else said).format(
+        name=tag("b", str(name)) if bold else name,
+        tied=join([names]) if bold else names,
+        algorithm=algorithm.name,
+        measure=WORDING[algorithm.criterion].score,
+        figure=score(best, decision.gain_unit),
+    )
 
 
 def why_a_leaf(fit: FittedTree, node: int) -> str:

@@ -15,7 +15,7 @@ from dtree_lab.measures import MIN_WEIGHT, Array
 
 
 @dataclass(frozen=True)
-class Measure:
+class Wording:
     """What a criterion's figures are called."""
 
     score: str
@@ -27,13 +27,14 @@ class Measure:
 
 _ENTROPY = "entropy", "H", "H: entropy in bits", "Entropy left"
 _GINI = "Gini impurity", "Gini", "Gini: how mixed the classes are", "Gini impurity left"
+_ERROR = "error rate", "Error", "Error: error rate", "Error rate left"
 _MSE = "mean squared error", "MSE", "MSE: mean squared error", "Mean squared error left"
 WORDING = {
-    "gain": Measure("gain", *_ENTROPY),
-    "gain_ratio": Measure("gain ratio", *_ENTROPY),
-    "gini": Measure("fall in Gini", *_GINI),
-    "error": Measure("fall in error rate", "error rate", "Error", "Error: error rate", ""),
-    "squared_error": Measure("fall in MSE", *_MSE),
+    "gain": Wording("gain", *_ENTROPY),
+    "gain_ratio": Wording("gain ratio", *_ENTROPY),
+    "gini": Wording("fall in Gini", *_GINI),
+    "error": Wording("fall in error rate", *_ERROR),
+    "squared_error": Wording("fall in MSE", *_MSE),
 }
 
 

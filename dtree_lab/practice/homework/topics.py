@@ -128,14 +128,14 @@ class WholeTree(SheetQuestion):
         for node, _, _ in fit.nodes.walk():
             rows = Subset.grown_at(fit, self.data, node)
             names = listing(self.data.row_names[np.sort(rows.placed.rows)], 20)
-            place = f"At {self._place(node)} (rows: {names or 'none'})."
+            at = f"At {self._place(node)} (rows: {names or 'none'})."
             if fit.nodes.feature[node] != LEAF:
-                blocks += [place, *_choice(rows, ID3(), notation)]
+                blocks += [at, *_choice(rows, ID3(), notation)]
             elif fit.growth.decision(node).outcome == Outcome.SPLIT:
                 label = words.said(fit, fit.labels()[node])
-                blocks.append(f"{place} Every leaf below would agree, so this is a leaf: {label}.")
+                blocks.append(f"{at} Every leaf below would agree, so this is a leaf: {label}.")
             else:
-                blocks.append(f"{place} {reasons.why_a_leaf(fit, node)}")
+                blocks.append(f"{at} {reasons.why_a_leaf(fit, node)}")
         return [*blocks, self.tables.tree]
 
     def judge(self, part: str, typed: Any) -> Feedback:

@@ -58,8 +58,8 @@ def judge(rows: Subset, algorithm: ID3 | CART, typed: Any, validation: Any = Non
         fits += [grown(replace(algorithm, prefer=(n,)), walk.plan) for n in features]
     fit = min(fits, key=lambda each: len(walk.faults(each)))
     for route, mistake in walk.faults(fit).items():
-        place = words.where(data.schema, walk.met[route])
-        first = f"The first wrong node is where {place}." if route else "The root is wrong."
+        at = words.where(data.schema, walk.met[route])
+        first = f"The first wrong node is where {at}." if route else "The root is wrong."
         message = f"{first} {mistakes.ADVICE[mistake]}"
         return replace(unfinished(Judgement.WRONG, message, fit, mistake), partly=walk.share(fit))
     return right
