@@ -15,7 +15,10 @@ import pandas as pd
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for generated, reference and weka
 
-HAS_R = shutil.which("Rscript") is not None
+HAS_R = (
+    shutil.which("Rscript") is not None
+    and not subprocess.run(["Rscript", "-e", "library(C50)"], capture_output=True).returncode
+)
 
 
 class Job(NamedTuple):

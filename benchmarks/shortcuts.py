@@ -50,7 +50,6 @@ def shortcuts():
         ("Equal weights in a scan", *by_cart, always(scanning.Scan, "even_sides", None)),
         ("Terms class by class", *classes, patch.object(candidates, "FEW_CLASSES", inf)),
         ("Counting without sorting", *by_c45, patch.object(counting, "ROOM_A_KEY", 0)),
-        ("Few values counted apart", *trials, patch.object(counting, "FEW_VALUES", inf)),
         ("Later trials in a hurry", *trials, patch.object(c50, "HURRY_ABOVE", inf)),
         ("Counting bits", *rules, always(RuleSearch, "is_plain", False)),
         ("Parsing as categories", *reading, patch.object(text_files, "_repeats", lambda _: False)),

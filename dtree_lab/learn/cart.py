@@ -10,7 +10,7 @@ from dtree_lab.data.dataset import Dataset
 from dtree_lab.learn import candidates, cost_complexity
 from dtree_lab.learn.algorithm import Algorithm, Outcome
 from dtree_lab.learn.candidates import Candidates, Verdict
-from dtree_lab.learn.counting import BLOCK, FEW_VALUES, Level, ValueCounter, ValueCounts, sort_keys
+from dtree_lab.learn.counting import BLOCK, Level, ValueCounter, ValueCounts, sort_keys
 from dtree_lab.learn.fit import FittedTree
 from dtree_lab.learn.grow import Plan
 from dtree_lab.learn.nodes import LEAF, Nodes
@@ -20,6 +20,7 @@ from dtree_lab.measures import MIN_WEIGHT, TIE, Array, x_log_x
 
 MOST_VALUES = 12  # with three or more classes, every grouping of up to this many values is tried
 LEAST_TO_SCAN = 1000  # rows in a level; with fewer, counting all features at once is as fast
+FEW_VALUES = 128  # a number with no more is quicker to count than to scan
 MOST_GAPS_TO_SCAN = 0.1  # of the rows; with more, their many fractions are quicker to count
 
 CART_CRITERIA = ("gini", "gain")  # those for classes
@@ -59,7 +60,7 @@ class CART(Algorithm):
         counter = level.counter
         can_scan = len(level.placed) >= LEAST_TO_SCAN and self.criterion != "gain"
         has_few_gaps = counter.n_gaps <= MOST_GAPS_TO_SCAN * len(counter.data)
-        has_many_values = counter.n_values > FEW_VALUES  # or counting them is quicker
+        has_many_values = counter.n_values > FEW_VALUES
         scanned = counter.is_numeric & has_many_values & has_few_gaps & can_scan
         if scanned.any():
             scan = Scan(level, self.least_weight)

@@ -13,7 +13,6 @@ from dtree_lab.learn.routing import RowsAtNodes
 from dtree_lab.measures import Array
 
 BLOCK = 1 << 16  # cells counted in one go: few calls on small tables, in cache on large ones
-FEW_VALUES = 128  # features with no more are counted apart, where few possible keys are absent
 ROOM_A_KEY = 4  # if the possible keys are more than this many times the rows, sorting is quicker
 
 
@@ -125,11 +124,9 @@ class ValueCounter:
         self.n_gaps = np.array([np.count_nonzero(each) for each in np.isnan(data.cells)], np.intp)
         self.has_gaps = self.n_gaps > 0  # [feature]
         self.n_values = np.array([len(values) for values in self.values], np.intp)
-        # Every value of every feature gets its own code. Features of one family (numbers or
-        # categories, with few values or many) get neighbouring codes, to be counted together.
-        family = self.is_numeric * 2 + (self.n_values > FEW_VALUES)
-        self._kinds = [[(family == f).nonzero()[0] for f in kind] for kind in ((0, 1), (2, 3))]
-        order = family.argsort(kind="stable")
+        # Every value of every feature gets its own code. The categories come first and then the
+        # numbers, since features with neighbouring codes can be counted together.
+        order = self.is_numeric.argsort(kind="stable")
         self.first_code = np.zeros(len(features), np.intp)
         self.first_code[order] = (self.n_values[order] + 1).cumsum() - self.n_values[order] - 1
         self.codes += self.first_code[:, None].astype(np.int32)
@@ -140,12 +137,12 @@ class ValueCounter:
             self.values[index] = self.value_of[first : first + len(values)]  # one copy will do
         self._is_known = ~np.isnan(self.value_of)
 
-    def count(self, level: Level, wanted: Array | None = None) -> Iterator[ValueCounts]:
+    def count(self, level: Level, wanted: Array | bool = True) -> Iterator[ValueCounts]:
         """Counts that cover the wanted features, each all of numbers or all of categories."""
         step = max(BLOCK // max(len(level.placed), 1), 1)
-        for kind in self._kinds:
-            kind = kind if wanted is None else [family[wanted[family]] for family in kind]
-            blocks = [family[i : i + step] for family in kind for i in range(0, len(family), step)]
+        for is_of_kind in ~self.is_numeric, self.is_numeric:
+            features = (is_of_kind & wanted).nonzero()[0]
+            blocks = [features[i : i + step] for i in range(0, len(features), step)]
             parts, n_bins = [], 0
             for block in blocks:
                 parts.append(self._count_block(block, level))
