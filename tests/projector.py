@@ -37,6 +37,6 @@ if __name__ == "__main__":
     parser.add_argument("--pictures", type=Path, help="a folder for screenshots")
     options = parser.parse_args()
     if options.pictures:
-        options.pictures.mkdir(exist_ok=True)
+        options.pictures.mkdir(parents=True, exist_ok=True)
     with browser.start() as course:
         print("\n".join(faults(course, options.cells, options.pictures)) or "No faults.")
