@@ -197,3 +197,10 @@ def test_a_file_that_was_opened_as_text_in_any_encoding_is_read(tmp_path):
     tree.save(tmp_path / "melon.json")
     with (tmp_path / "melon.json").open(encoding="cp1252") as file:
         assert str(dl.read_model(file)) == str(tree)
+
+
+@pytest.mark.parametrize("how", [{}, {"rules": True}, {"trials": 3}])
+def test_a_path_is_plain_data(how):
+    model = dl.c50(PICNIC, **how)
+    assert pickle.loads(pickle.dumps(model.path(PICNIC[:1]))) == model.path(PICNIC[:1])
+    assert model.path(PICNIC[:1]) != model.path(PICNIC[PICNIC["picnic"] == "yes"][-1:])

@@ -4,12 +4,14 @@ import inspect
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
 from dtree_lab.api.json_values import to_json
 from dtree_lab.api.reports import Explanation, RegressionReport, Report, score_of, unseen_sentence
@@ -159,7 +161,7 @@ class Model(ABC):
         cells = self._cells([row] if is_flat else row, options)
         if cells.shape[1] != 1:
             raise ValueError(f"path() follows one row, not {cells.shape[1]}.")
-        return self.explain_cells(cells)
+        return replace(self.explain_cells(cells), picture=self._lit(cells))
 
     @public
     def save(self, path: str | Path) -> None:
@@ -205,7 +207,7 @@ class Model(ABC):
 
     @abstractmethod
     def explain_cells(self, cells: Array) -> Explanation:
-        """`path` for a row that is already encoded."""
+        """`path` without its picture, for a row that is already encoded."""
 
     @abstractmethod
     def lines(self) -> Iterator[str]:
@@ -219,6 +221,10 @@ class Model(ABC):
         if len(lines) > MOST_LINES:
             lines[-1] = "… and more: print() shows it all"
         return "\n".join(lines)
+
+    def _lit(self, cells: Array) -> Markup | None:
+        """A drawing with a row's way lit, if the model has one."""
+        return None
 
     def _report(self, data: Dataset, predicted: Array, unseen: int) -> Report | RegressionReport:
         return Report.of(data, predicted, int(self.class_counts.argmax()), unseen)

@@ -1,6 +1,5 @@
 """What a model says about some rows: how well it did on them, or how it answered one."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -138,7 +137,7 @@ class Explanation:
 
     steps: tuple[str, ...]
     prediction: Any
-    draw: Callable[[], Markup | None] = lambda: None  # called only when it is displayed
+    picture: Markup | None = None
 
     def __repr__(self) -> str:
         return "\n".join(self.steps)
@@ -147,7 +146,7 @@ class Explanation:
         return join(tag("div", step) for step in self.steps)
 
     def _repr_html_(self) -> str:
-        return still(self.to_html(), self.draw())
+        return still(self.to_html(), self.picture)
 
 
 def score_of(data: Dataset, predicted: Array) -> float:

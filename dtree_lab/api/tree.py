@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -224,11 +223,11 @@ class Tree(Model):
         return tree_text.lines(self.fitted)
 
     def explain_cells(self, cells: Array) -> Explanation:
-        reached = path.visits(self.fitted, cells)
-        steps, answer = tuple(path.steps(self.fitted, cells, reached)), self._predict(cells)[0]
-        return Explanation(steps, answer, partial(self._lit, reached))
+        steps = path.steps(self.fitted, cells, path.visits(self.fitted, cells))
+        return Explanation(tuple(steps), self._predict(cells)[0])
 
-    def _lit(self, reached: dict[int, float]) -> Markup:
+    def _lit(self, cells: Array) -> Markup:
+        reached = path.visits(self.fitted, cells)
         boxes = self._outline(MOST_NODES, through=set(list(reached)[:MOST_NODES]))
         return with_key(boxes, self.classes, path.marks(reached))
 

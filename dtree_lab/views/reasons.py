@@ -15,7 +15,7 @@ from dtree_lab.learn.candidates import Candidates, Verdict
 from dtree_lab.learn.fit import Action, FittedTree, Method, Review
 from dtree_lab.learn.prune import ALLOWANCE
 from dtree_lab.measures import MIN_WEIGHT, Array
-from dtree_lab.views.markup import join, tag
+from dtree_lab.views.markup import tag
 from dtree_lab.views.words import WORDING, said, score, tied_classes
 
 EARLY_STOPS = {
@@ -108,7 +108,7 @@ def why_it_won(decision: Decision, schema: Schema, algorithm: Algorithm, bold: b
     name, names = schema.names[decision.favourite], listing(schema.names[n] for n in tied)
     return (Markup(said) if bold else said).format(
         name=tag("b", str(name)) if bold else name,
-        tied=join([names]) if bold else names,
+        tied=tag("b", names) if bold else names,
         algorithm=algorithm.name,
         measure=WORDING[algorithm.criterion].score,
         figure=score(best, decision.gain_unit),
