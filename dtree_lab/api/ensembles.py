@@ -18,7 +18,7 @@ from dtree_lab.learn.rule_search import Rule
 from dtree_lab.measures import TIE, Array, first_best
 from dtree_lab.views import tree_text, words
 from dtree_lab.views.markup import flush_left, html_table, still, tag
-from dtree_lab.views.reasons import EARLY_STOPS
+from dtree_lab.views.reasons import why_boosting_stopped
 from dtree_lab.views.theme import chip
 
 MOST_TRIALS = 10  # that a notebook draws
@@ -162,7 +162,8 @@ class Boosted(Model):
 
     @property
     def headline(self) -> str:
-        return f"A vote of {self.size()}. {EARLY_STOPS[self.stopped]}".strip()
+        vote = f"A vote of {self.size()}."
+        return f"{vote} {why_boosting_stopped(self.stopped)}" if self.stopped else vote
 
     def ballots(self, cells: Array) -> Iterator[Array]:
         """[row, class] for each trial: its confidence, given to the class that it answers."""

@@ -179,8 +179,9 @@ class Model(ABC):
     def export(self, suffix: str) -> bytes:
         """The contents of a file that `save` would write."""
         if suffix.lower() == ".json":
-            _, (data,) = self.__reduce__()  # the file holds the same data as a pickle
-            return to_json(data).encode()
+            from dtree_lab.api import model_file  # which imports this module
+
+            return to_json(model_file.to_data(self)).encode()
         if suffix.lower() == ".txt":
             return f"{self}\n".encode()
         raise ValueError(f"This model saves as .json or .txt, not {suffix!r}.")

@@ -50,7 +50,8 @@ def _encoding(data: bytes, notes: list[str]) -> str:
     chaos = {match.encoding: match.chaos for match in found}
     if unicode := [name for name in chaos if name in ("ascii", "utf_8", "utf_16")]:
         return unicode[0]
-    if chaos.pop("cp949", 1) + KOREAN_LEAD > chaos.get("gb2312", 2) and len(chaos) == 1:
+    as_korean = chaos.pop("cp949", np.inf)
+    if list(chaos) == ["gb2312"] and chaos["gb2312"] < as_korean + KOREAN_LEAD:
         notes.append("Read the text as Chinese GBK (encoding=).")
         return "gbk"
     if b"\0" in data:

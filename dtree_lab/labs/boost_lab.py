@@ -28,7 +28,7 @@ from dtree_lab.views import charts
 from dtree_lab.views.formula import UNROUNDED
 from dtree_lab.views.markup import Picture, join, tag
 from dtree_lab.views.plot import Axes, Plot, class_marks
-from dtree_lab.views.reasons import EARLY_STOPS
+from dtree_lab.views.reasons import why_boosting_stopped
 from dtree_lab.views.theme import ACCENT, FAINT, chip, symbol
 from dtree_lab.views.tree_svg import Highlights
 
@@ -116,7 +116,7 @@ class BoostLab(Lab[BoostState]):
             f"The vote of {plural(trial, 'tree')} gets {self.errors[trial - 1]:.1%} wrong. "
             f"The largest weight is {weights.max():.1f}."
         )
-        said += f" {EARLY_STOPS[stopped]}" if stopped else ""
+        said += f" {why_boosting_stopped(stopped)}" if stopped else ""
         if self._is_narrowed:
             said += (
                 f" To open quickly, this lab uses only the {MOST_FEATURES} features that gain most."

@@ -24,7 +24,7 @@ from dtree_lab.labs.panels import drawing, node_view, with_legend
 from dtree_lab.labs.scene import Links, Panel, Scene, State
 from dtree_lab.views import charts, words
 from dtree_lab.views.markup import NBSP, html_table, join, tag
-from dtree_lab.views.reasons import EARLY_STOPS
+from dtree_lab.views.reasons import why_boosting_stopped
 from dtree_lab.views.theme import ACCENT, chip
 from dtree_lab.views.tree_svg import Highlights
 
@@ -115,7 +115,7 @@ class CompareLab(Lab[CompareState]):
                 f"{name}: {_size(model)}, {score:.1%} right" if model else f"{name}: no tree"
             )
             if isinstance(model, Boosted) and model.stopped:
-                caption += f" {EARLY_STOPS[model.stopped]}"
+                caption += f" {why_boosting_stopped(model.stopped)}"
             panels.append(_overview(lines[-1], model, score) if model else (lines[-1], score))
         close_up, links = self._close_up(state, _first(results[state.shown][0]), train)
         grid = "'a d' 1fr 'b d' 1fr 'c d' 1fr / 2fr 3fr"

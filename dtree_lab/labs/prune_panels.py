@@ -37,7 +37,7 @@ def estimates(review: Review, place: int) -> list[tuple[str, float, bool]]:
 def decimal_places(review: Review, place: int) -> int:
     """For a node's estimates, wherever they are shown."""
     if review.method == Method.WEAKEST_LINK:
-        return 4  # impurity a row, where the other methods count errors
+        return 4  # impurity per row, where the other methods count errors
     is_counted = review.method != Method.PESSIMISTIC
     if is_counted and all(errors.is_integer() for _, errors, _ in estimates(review, place)):
         return 0

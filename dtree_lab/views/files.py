@@ -52,9 +52,8 @@ def _as_pdf(png: bytes, dots_per_inch: float) -> bytes:
     from PIL import Image
 
     page = Image.open(io.BytesIO(png)).convert("RGB")
-    dots_per_inch = max(
-        dots_per_inch, max(page.size) / 200
-    )  # readers refuse a page past 200 inches
+    # Readers refuse a page past 200 inches.
+    dots_per_inch = max(dots_per_inch, max(page.size) / 200)
     page.save(out := io.BytesIO(), "PDF", resolution=dots_per_inch, quality=90)
     return out.getvalue()
 

@@ -18,11 +18,14 @@ from dtree_lab.measures import MIN_WEIGHT, Array
 from dtree_lab.views.markup import tag
 from dtree_lab.views.words import WORDING, said, score, tied_classes
 
-EARLY_STOPS = {
-    None: "",
-    EarlyStop.TOO_GOOD: "Boosting stopped early: a trial made almost no mistakes.",
-    EarlyStop.TOO_WEAK: "Boosting stopped early: a trial was too weak to help.",
-}
+
+def why_boosting_stopped(reason: EarlyStop) -> str:
+    match reason:
+        case EarlyStop.TOO_GOOD:
+            return "Boosting stopped early: a trial made almost no mistakes."
+        case EarlyStop.TOO_WEAK:
+            return "Boosting stopped early: a trial was too weak to help."
+    assert_never(reason)
 
 
 def why_ruled_out(decision: Decision, feature: int, algorithm: Algorithm) -> str:

@@ -13,7 +13,7 @@ from dtree_lab.api import arguments
 from dtree_lab.api.arguments import Where
 from dtree_lab.api.measuring import find_split, split_scores
 from dtree_lab.data.dataset import Dataset
-from dtree_lab.learn.cart import CART
+from dtree_lab.learn.cart import CART, SQUARED_ERROR
 from dtree_lab.learn.cost_complexity import weigh_links
 from dtree_lab.learn.id3 import ID3
 from dtree_lab.learn.subset import Split, Subset
@@ -171,7 +171,7 @@ def of_score(name: str, rows: Subset, split: Split | None, notation: str) -> Pro
 def of_amounts(name: str, rows: Subset, split: Split | None, notation: str) -> Problem:
     """A leaf's mean or squared error, or the squared error that a split leaves."""
     amounts, weights = rows.data.labels[rows.placed.rows], rows.placed.weights
-    writer = Writer((), "squared_error", notation)
+    writer = Writer((), SQUARED_ERROR, notation)
     steps = working.of_node(writer, rows).steps
     if name == "mean":
         wrong = [("median for mean", np.median(amounts)), ("sum for mean", amounts @ weights)]
